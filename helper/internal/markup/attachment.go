@@ -1,0 +1,58 @@
+package markup
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// attachment renders a legacy attachment, a link preview or a forwarded message
+// as a quote. A link that body already gives is not repeated.
+func (r *reader) attachment(attachment gjson.Result, body string) string {
+	field := attachment.Map()
+	unseen := func(key string) string {
+		if strings.Contains(body, field[key].Str) {
+			return ""
+		}
+		return field[key].Str
+	}
+	content := join("\n",
+		r.link(unseen("title_link"), r.mrkdwn(field["title"].String())),
+		r.nested(func() string { return r.attachedText(field) }),
+		each(field["fields"], "\n", func(pair gjson.Result) string {
+			return join(": ", r.mrkdwn(pair.Get("title").String()), r.mrkdwn(pair.Get("value").String()))
+		}),
+		each(field["files"], " ", r.file),
+		each(field["actions"], " ", r.element))
+	if fallback := field["fallback"].Str; content == "" || r.forSearch && !strings.Contains(fallback, field["text"].Str) {
+		content = join("\n", content, r.mrkdwn(fallback))
+	}
+	// A preview's picture is decoration; a bot's is often the point, such as a graph.
+	if image := unseen("image_url"); image != "" && !field["from_url"].Exists() {
+		content = join("\n", content, r.note("image", image))
+	}
+	author := r.mrkdwn(cmp.Or(field["author_name"].Str, field["author_subname"].Str))
+	if field["is_msg_unfurl"].Bool() || field["is_share"].Bool() {
+		if id := field["author_id"].Str; id != "" {
+			author = r.mention(person, id, author)
+		}
+		if id := field["channel_id"].Str; id != "" {
+			author = join(" in ", author, r.mention(conversation, id, field["channel_name"].Str))
+		}
+		author = r.note("forwarded", join(" ", author, unseen("from_url")))
+	}
+	return join("\n", r.mrkdwn(field["pretext"].Str), quoted(join("\n", author, content, r.mrkdwn(field["footer"].Str))))
+}
+
+func (r *reader) attachedText(field map[string]gjson.Result) string {
+	forwarded := each(field["message_blocks"], "\n", func(item gjson.Result) string { return r.message(item.Get("message")) })
+	if forwarded != "" {
+		return forwarded
+	}
+	text, blocks := r.mrkdwn(field["text"].String()), r.blocks(field["blocks"])
+	if text == blocks {
+		return text
+	}
+	return join("\n", text, blocks)
+}
