@@ -1,0 +1,110 @@
+package account
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/plaintext"
+)
+
+// Credentials are the secrets of one login. They print as a placeholder.
+type Credentials struct {
+	Token   string `json:"token,omitempty"`
+	Cookie  string `json:"cookie,omitempty"`   // d, percent-encoded once
+	CookieS string `json:"cookie_s,omitempty"` // d-s, which some workspaces want as well
+	Derived bool   `json:"derived,omitempty"`  // Token came from Cookie, and can come from it again
+
+	ClientID     string    `json:"client_id,omitempty"` // the app of an OAuth login
+	RefreshToken string    `json:"refresh_token,omitempty"`
+	RenewAt      time.Time `json:"renew_at,omitzero"` // somewhat before Token expires
+
+	// A secret that is kept in a file is read from there each time, and never stored.
+	TokenFile  string `json:"token_file,omitempty"`
+	CookieFile string `json:"cookie_file,omitempty"`
+}
+
+// Format hides the secrets from every verb of package fmt.
+func (Credentials) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[credentials]") }
+
+var (
+	tokenForm  = regexp.MustCompile(`(?:xoxe\.)?xox[cpb]-[A-Za-z0-9_-]+`)
+	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_.-]|%[0-9A-Fa-f]{2})+`)
+)
+
+// FindTokens returns the session, user and bot tokens in text.
+func FindTokens(text string) []string { return tokenForm.FindAllString(text, -1) }
+
+// FindCookie returns the first d cookie in text, encoded exactly once however
+// it was written there, or "".
+func FindCookie(text string) string {
+	cookie := cookieForm.FindString(text)
+	for strings.Contains(cookie, "%") {
+		decoded, err := url.PathUnescape(cookie) // unlike QueryUnescape, it keeps a +
+		if err != nil {
+			break
+		}
+		cookie = decoded
+	}
+	return url.QueryEscape(cookie)
+}
+
+// ReadFiles fills in the secrets that are kept in files.
+func (c *Credentials) ReadFiles() error {
+	if c.TokenFile != "" {
+		text, err := readSecret("token_file", c.TokenFile)
+		if err != nil {
+			return err
+		}
+		if c.Token = tokenForm.FindString(text); c.Token == "" {
+			return fault.New(fault.AuthFailed, "token_file %s holds no xoxc, xoxp or xoxb token", c.TokenFile).Then("put the token in that file")
+		}
+	}
+	if c.CookieFile != "" {
+		text, err := readSecret("cookie_file", c.CookieFile)
+		if err != nil {
+			return err
+		}
+		if c.Cookie = FindCookie(text); c.Cookie == "" {
+			return fault.New(fault.AuthFailed, "cookie_file %s holds no xoxd cookie", c.CookieFile).Then("put the value of the d cookie in that file")
+		}
+	}
+	return nil
+}
+
+// MaxTextBytes bounds a file or a paste in which credentials are looked for.
+const MaxTextBytes = 1 << 20
+
+func readSecret(setting, path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fault.New(fault.AuthFailed, "cannot read %s: %w", setting, err).Then("restore the file, or change the setting")
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, MaxTextBytes))
+	if err != nil {
+		return "", fault.New(fault.AuthFailed, "cannot read %s: %w", setting, err).Then("restore the file, or change the setting")
+	}
+	return plaintext.Decode(content), nil
+}
+
+// storable leaves out what ReadFiles fills in.
+func (c Credentials) storable() Credentials {
+	if c.TokenFile != "" {
+		c.Token = ""
+	}
+	if c.CookieFile != "" {
+		c.Cookie = ""
+	}
+	return c
+}
+
+func (c Credentials) fingerprint() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Token+"\n"+c.Cookie)))
+}

@@ -1,0 +1,180 @@
+package account
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/config"
+)
+
+const (
+	formatVersion = 1
+	// lockWait outlasts another process's renewal of a token, which holds the lock.
+	lockWait = 30 * time.Second
+)
+
+// Store is the file of accounts. Every call reads it anew, and changes are
+// atomic across processes.
+type Store struct{ path string }
+
+// NewStore touches no file.
+func NewStore(paths config.Paths) *Store {
+	return &Store{path: filepath.Join(paths.Data, "accounts.json")}
+}
+
+// Path is where the accounts and their credentials are kept.
+func (s *Store) Path() string { return s.path }
+
+type document struct {
+	Version  int     `json:"version"`
+	Accounts []entry `json:"accounts"`
+}
+
+type entry struct {
+	Account
+	Secrets Credentials `json:"credentials,omitzero"`
+	// Rejected identifies the secrets that Problem is about, so that a new
+	// token in token_file counts as a new login.
+	Rejected string `json:"rejected,omitempty"`
+}
+
+func (e entry) open() Account {
+	account := e.Account
+	account.Credentials = e.Secrets
+	if err := account.Credentials.ReadFiles(); err != nil {
+		account.Problem = fault.From(err).Message
+	} else if e.Rejected != account.Credentials.fingerprint() {
+		account.Problem = ""
+	}
+	return account
+}
+
+func seal(account Account) entry {
+	sealed := entry{Account: account, Secrets: account.Credentials.storable()}
+	if account.Problem != "" {
+		sealed.Rejected = account.Credentials.fingerprint()
+	}
+	return sealed
+}
+
+// List returns the accounts in the order in which they were added.
+func (s *Store) List() ([]Account, error) {
+	content, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fault.New(fault.Unavailable, "cannot read the accounts: %w", err)
+	}
+	var stored document
+	err = json.Unmarshal(content, &stored) // its error could quote a secret
+	if stored.Version > formatVersion {
+		return nil, fault.New(fault.Invalid, "%s has format version %d, which is newer than this slackhand", s.path, stored.Version).Then("update slackhand")
+	}
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "%s is damaged", s.path).Then("move it away and run `slackhand login`; the archives are not affected")
+	}
+	accounts := make([]Account, len(stored.Accounts))
+	for i, entry := range stored.Accounts {
+		accounts[i] = entry.open()
+	}
+	return accounts, nil
+}
+
+// Get returns the account with that name.
+func (s *Store) Get(name string) (Account, error) {
+	accounts, err := s.List()
+	if err != nil {
+		return Account{}, err
+	}
+	if i := index(accounts, name); i >= 0 {
+		return accounts[i], nil
+	}
+	return Account{}, unknown(name)
+}
+
+// Put adds the account, or replaces the one with its name.
+func (s *Store) Put(account Account) error {
+	return s.Edit(func(accounts []Account) ([]Account, error) {
+		if i := index(accounts, account.Name); i >= 0 {
+			return slices.Replace(accounts, i, i+1, account), nil
+		}
+		return append(accounts, account), nil
+	})
+}
+
+// Update changes one account. If change fails, nothing is stored.
+func (s *Store) Update(name string, change func(*Account) error) error {
+	return s.Edit(func(accounts []Account) ([]Account, error) {
+		if i := index(accounts, name); i >= 0 {
+			return accounts, change(&accounts[i])
+		}
+		return nil, unknown(name)
+	})
+}
+
+// Remove forgets an account, if it is there. Its archive stays on disk.
+func (s *Store) Remove(name string) error {
+	return s.Edit(func(accounts []Account) ([]Account, error) {
+		return slices.DeleteFunc(accounts, func(a Account) bool { return a.Name == name }), nil
+	})
+}
+
+// Edit replaces the list with what change makes of it, while no other process
+// can. The new list is on disk when Edit returns.
+func (s *Store) Edit(change func([]Account) ([]Account, error)) error {
+	if err := os.MkdirAll(filepath.Dir(s.path), config.DirMode); err != nil {
+		return fault.New(fault.Unavailable, "cannot store the accounts: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(s.path+".lock", flock.SetPermissions(config.FileMode))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return fault.New(fault.Unavailable, "cannot lock %s: %w", s.path, err).Then("try again")
+	}
+	defer lock.Close()
+
+	accounts, err := s.List()
+	if err != nil {
+		return err
+	}
+	if accounts, err = change(accounts); err != nil {
+		return err
+	}
+	return s.write(accounts)
+}
+
+func (s *Store) write(accounts []Account) error {
+	stored := document{Version: formatVersion}
+	for _, account := range accounts {
+		if clean, _ := CleanName(account.Name); clean == "" || clean != account.Name {
+			return fault.New(fault.Invalid, "%.80q cannot be the name of a workspace", account.Name)
+		}
+		stored.Accounts = append(stored.Accounts, seal(account))
+	}
+	content, err := json.MarshalIndent(stored, "", "  ")
+	if err == nil {
+		err = renameio.WriteFile(s.path, append(content, '\n'), config.FileMode, renameio.WithTempDir(filepath.Dir(s.path)))
+	}
+	if err != nil {
+		return fault.New(fault.Unavailable, "cannot store the accounts: %w", err)
+	}
+	return nil
+}
+
+func index(accounts []Account, name string) int {
+	return slices.IndexFunc(accounts, func(a Account) bool { return a.Name == name })
+}
+
+func unknown(name string) error {
+	return fault.New(fault.NotFound, "there is no workspace %q", name).Then("`slackhand workspaces` lists them")
+}

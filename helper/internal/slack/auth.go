@@ -1,0 +1,139 @@
+package slack
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
+)
+
+// login returns the account as it is now, or why it may not be used.
+func (c *Client) login() (login account.Account, err error) {
+	if c.store == nil {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		login = c.unstored
+	} else if login, err = c.store.Get(c.name); err != nil && !fault.Is(err, fault.NotFound) {
+		return login, err
+	}
+	switch {
+	case !login.SignedIn():
+		return login, fault.New(fault.AuthFailed, "%s is not signed in", c.name).Then("run `slackhand login`")
+	case login.Problem != "":
+		return login, problemError(login, "")
+	}
+	return login, nil
+}
+
+func problemError(login account.Account, code string) *fault.Error {
+	cause := &failure{code: code, text: login.Problem}
+	if login.Name != "" {
+		cause.text = login.Name + ": " + cause.text
+	}
+	return cause.as(fault.AuthFailed, "sign in again with `"+login.LoginCommand()+"`")
+}
+
+// session is login for what only a browser session can do.
+func (c *Client) session(what string) (account.Account, error) {
+	login, err := c.login()
+	if err == nil && login.Kind != account.Session {
+		cause := &failure{code: "not_allowed_token_type", text: what + " needs a browser session"}
+		return login, cause.as(fault.Invalid, "")
+	}
+	return login, err
+}
+
+// freshLogin is login, with a token that is about to expire renewed first.
+func (c *Client) freshLogin(ctx context.Context) (account.Account, error) {
+	login, err := c.login()
+	if err != nil || login.Credentials.RefreshToken == "" || time.Now().Before(login.Credentials.RenewAt) {
+		return login, err
+	}
+	// If Slack could not be asked, the old token may still do. If it refused, login says so.
+	_ = c.replace(login, func(stored *account.Account) error { return c.renew(ctx, stored) })
+	return c.login()
+}
+
+// rejected handles Slack's refusal of a login. It returns nil if there is a new
+// token to try, and otherwise records the problem, which stops every process.
+func (c *Client) rejected(ctx context.Context, used account.Account, code string, mayRenew bool) error {
+	renewable := used.Credentials.RefreshToken != "" || used.Credentials.Derived
+	err := c.replace(used, func(stored *account.Account) error {
+		if mayRenew && renewable && staleToken(code) {
+			return c.renew(ctx, stored)
+		}
+		stored.Problem = "Slack rejected the login (" + code + ")"
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	login, err := c.login()
+	if login.Problem != "" {
+		return problemError(login, code)
+	}
+	return err
+}
+
+// replace changes the login under its lock, unless another process or a new
+// sign-in has dealt with those credentials already. This is what makes many
+// processes spend a refresh token once.
+func (c *Client) replace(used account.Account, change func(*account.Account) error) error {
+	ifUnchanged := func(stored *account.Account) error {
+		if stored.Problem != "" || stored.Credentials.Token != used.Credentials.Token || stored.Credentials.Cookie != used.Credentials.Cookie {
+			return nil
+		}
+		return change(stored)
+	}
+	if c.store != nil {
+		return c.store.Update(c.name, ifUnchanged)
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return ifUnchanged(&c.unstored)
+}
+
+// renew gives the login a new token, or a Problem. It fails if Slack could not be asked.
+func (c *Client) renew(ctx context.Context, login *account.Account) error {
+	// Giving up halfway would spend the refresh token and lose its successor.
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	if login.Credentials.Derived {
+		err = c.network.DeriveToken(ctx, login)
+	} else {
+		err = c.network.refresh(ctx, login)
+	}
+	if err == nil {
+		return nil
+	}
+	if fault.Is(err, fault.Unavailable, fault.RateLimited) {
+		return fault.New(fault.Unavailable, "cannot renew the token: %s", fault.From(err).Message).Then("try again later")
+	}
+	login.Problem = "the login is degraded, as its token could not be renewed: " + fault.From(err).Message
+	return nil
+}
+
+// Identify asks Slack whose login this is, and returns the account with the answer filled in.
+func (c *Client) Identify(ctx context.Context) (account.Account, error) {
+	reply, err := c.callForm(ctx, "auth.test", nil)
+	if err != nil {
+		return account.Account{}, err
+	}
+	login, err := c.login()
+	for path, field := range map[string]*string{
+		"team_id": &login.TeamID, "team": &login.TeamName, "url": &login.URL,
+		"enterprise_id": &login.EnterpriseID, "user_id": &login.UserID, "user": &login.UserName,
+	} {
+		if value := quotable(reply.body.Get(path).String()); value != "" {
+			*field = value
+		}
+	}
+	if scopes := splitScopes(reply.header.Get("X-OAuth-Scopes")); len(scopes) > 0 && login.Kind != account.Session {
+		login.Scopes = scopes
+	}
+	return login, err
+}
+
+func splitScopes(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }

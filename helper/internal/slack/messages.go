@@ -1,0 +1,55 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"slackhand/helper/message"
+)
+
+// MaxPage is the most messages that Slack returns at once.
+const MaxPage = 999
+
+// PageRequest asks for one page of a conversation's history, or of a thread.
+type PageRequest struct {
+	Channel string
+	Thread  message.TS // the thread's root; zero for the history
+	Range   message.Range
+	Limit   int // zero, or more than MaxPage, means MaxPage
+	Cursor  string
+}
+
+// Page is one page of messages. History pages run from the newest backwards.
+// Any page of a thread may hold the root, even when that is outside the range.
+type Page struct {
+	Records []message.Record // oldest first
+	Next    string           // "" on the last page; a short page need not be the last
+	Limited bool             // the workspace's plan hides older messages
+}
+
+// Messages fetches one page.
+func (c *Client) Messages(ctx context.Context, wanted PageRequest) (Page, error) {
+	method := "conversations.history"
+	if wanted.Thread != 0 {
+		method = "conversations.replies"
+	}
+	// Given oldest alone, Slack would page from the other end.
+	reply, err := c.Call(ctx, method, Args{
+		"channel": wanted.Channel, "ts": wanted.Thread, "cursor": wanted.Cursor, "limit": min(cmp.Or(max(wanted.Limit, 0), MaxPage), MaxPage),
+		"oldest": wanted.Range.Since.String(), "latest": wanted.Range.End(), "inclusive": true,
+	})
+	if err != nil {
+		return Page{}, err
+	}
+	page := Page{Next: reply.Get("response_metadata.next_cursor").Str, Limited: reply.Get("is_limited").Bool()}
+	for _, raw := range reply.Get("messages").Array() {
+		// What has no ts is not a message that anything could refer to.
+		if record, err := message.ParseRecord(wanted.Channel, raw.Raw); err == nil {
+			page.Records = append(page.Records, record)
+		}
+	}
+	slices.SortFunc(page.Records, func(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) })
+	page.Records = slices.CompactFunc(page.Records, func(a, b message.Record) bool { return a.TS == b.TS })
+	return page, nil
+}
