@@ -64,3 +64,6 @@ require (
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
+
+// An npm dependency ships Go files.
+ignore node_modules
