@@ -21,7 +21,8 @@ type Credentials struct {
 	CookieS string `json:"cookie_s,omitempty"` // d-s, which some workspaces want as well
 	Derived bool   `json:"derived,omitempty"`  // Token came from Cookie, and can come from it again
 
-	ClientID     string    `json:"client_id,omitempty"` // the app of an OAuth login
+	ClientID     string    `json:"client_id,omitempty"`    // the app of an OAuth login
+	GrantMethod  string    `json:"grant_method,omitempty"` // where its tokens come from, if not oauth.v2.access
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	RenewAt      time.Time `json:"renew_at,omitzero"` // somewhat before Token expires
 
@@ -35,7 +36,7 @@ func (Credentials) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[
 
 var (
 	tokenForm  = regexp.MustCompile(`(?:xoxe\.)?xox[cpb]-[A-Za-z0-9_-]+`)
-	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_.-]|%[0-9A-Fa-f]{2})+`)
+	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_-]|%[0-9A-Fa-f]{2})+`)
 )
 
 // FindTokens returns the session, user and bot tokens in text.

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -52,7 +53,7 @@ func (c *Client) freshLogin(ctx context.Context) (account.Account, error) {
 		return login, err
 	}
 	// If Slack could not be asked, the old token may still do. If it refused, login says so.
-	_ = c.replace(login, func(stored *account.Account) error { return c.renew(ctx, stored) })
+	_ = c.replace(ctx, login, c.renew)
 	return c.login()
 }
 
@@ -60,7 +61,7 @@ func (c *Client) freshLogin(ctx context.Context) (account.Account, error) {
 // token to try, and otherwise records the problem, which stops every process.
 func (c *Client) rejected(ctx context.Context, used account.Account, code string, mayRenew bool) error {
 	renewable := used.Credentials.RefreshToken != "" || used.Credentials.Derived
-	err := c.replace(used, func(stored *account.Account) error {
+	err := c.replace(ctx, used, func(ctx context.Context, stored *account.Account) error {
 		if mayRenew && renewable && staleToken(code) {
 			return c.renew(ctx, stored)
 		}
@@ -80,30 +81,44 @@ func (c *Client) rejected(ctx context.Context, used account.Account, code string
 // replace changes the login under its lock, unless another process or a new
 // sign-in has dealt with those credentials already. This is what makes many
 // processes spend a refresh token once.
-func (c *Client) replace(used account.Account, change func(*account.Account) error) error {
+func (c *Client) replace(ctx context.Context, used account.Account, change func(context.Context, *account.Account) error) error {
 	ifUnchanged := func(stored *account.Account) error {
 		if stored.Problem != "" || stored.Credentials.Token != used.Credentials.Token || stored.Credentials.Cookie != used.Credentials.Cookie {
 			return nil
 		}
-		return change(stored)
+		// Giving up halfway would spend a refresh token and lose its successor.
+		return change(context.WithoutCancel(ctx), stored)
 	}
+	done := make(chan error, 1)
+	go func() { done <- c.update(ifUnchanged) }()
+	var tooLate <-chan time.Time // not ctx.Done: a program that is interrupted first stores the new token
+	if deadline, ok := ctx.Deadline(); ok {
+		tooLate = time.After(time.Until(deadline))
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-tooLate:
+		return networkError("the renewal of the token", context.DeadlineExceeded, false)
+	}
+}
+
+func (c *Client) update(change func(*account.Account) error) error {
 	if c.store != nil {
-		return c.store.Update(c.name, ifUnchanged)
+		return c.store.Update(c.name, change)
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return ifUnchanged(&c.unstored)
+	return change(&c.unstored)
 }
 
 // renew gives the login a new token, or a Problem. It fails if Slack could not be asked.
 func (c *Client) renew(ctx context.Context, login *account.Account) error {
-	// Giving up halfway would spend the refresh token and lose its successor.
-	ctx = context.WithoutCancel(ctx)
 	var err error
 	if login.Credentials.Derived {
 		err = c.network.DeriveToken(ctx, login)
 	} else {
-		err = c.network.refresh(ctx, login)
+		err = c.network.Grant(ctx, login, Args{"grant_type": "refresh_token", "refresh_token": login.Credentials.RefreshToken})
 	}
 	if err == nil {
 		return nil
@@ -122,6 +137,7 @@ func (c *Client) Identify(ctx context.Context) (account.Account, error) {
 		return account.Account{}, err
 	}
 	login, err := c.login()
+	workspace := login.TeamID
 	for path, field := range map[string]*string{
 		"team_id": &login.TeamID, "team": &login.TeamName, "url": &login.URL,
 		"enterprise_id": &login.EnterpriseID, "user_id": &login.UserID, "user": &login.UserName,
@@ -129,6 +145,10 @@ func (c *Client) Identify(ctx context.Context) (account.Account, error) {
 		if value := quotable(reply.body.Get(path).String()); value != "" {
 			*field = value
 		}
+	}
+	// A session can name the organisation where OAuth and exports name the workspace.
+	if strings.HasPrefix(login.TeamID, "E") {
+		login.EnterpriseID, login.TeamID = login.TeamID, cmp.Or(workspace, login.TeamID)
 	}
 	if scopes := splitScopes(reply.header.Get("X-OAuth-Scopes")); len(scopes) > 0 && login.Kind != account.Session {
 		login.Scopes = scopes

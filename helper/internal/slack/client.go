@@ -126,6 +126,8 @@ func (c *Client) Edge(ctx context.Context, method string, body any) (gjson.Resul
 var retryPauses = []time.Duration{100 * time.Millisecond, 400 * time.Millisecond}
 
 func (c *Client) call(ctx context.Context, method string, build func(account.Account) request) (reply answer, err error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
 	patience, pauses := waitLimit(ctx), retryPauses
 	for {
 		err = c.authorized(ctx, method, patience, func(login account.Account) (err error) {
@@ -171,6 +173,9 @@ func (c *Client) awaitTurn(ctx context.Context, method string, patience time.Tim
 		if err != nil {
 			return login, err
 		}
+		if err := ctx.Err(); err != nil {
+			return login, networkError(method, err, false)
+		}
 		wait, err := c.pacer.take(method, isBackground(ctx))
 		if err != nil || wait == 0 {
 			return login, err
@@ -178,30 +183,7 @@ func (c *Client) awaitTurn(ctx context.Context, method string, patience time.Tim
 		if wait > time.Until(patience) {
 			return login, rateLimited(method, wait)
 		}
-		if err := sleep(ctx, wait); err != nil {
-			return login, networkError(method, err, false)
-		}
-	}
-}
-
-// waitLimit is when a call that begins now stops waiting for its turn.
-func waitLimit(ctx context.Context) time.Time {
-	const forUser, forBackground, forAnswer = 35 * time.Second, 10 * time.Minute, 500 * time.Millisecond
-	if deadline, ok := ctx.Deadline(); ok {
-		return deadline.Add(-forAnswer)
-	}
-	if isBackground(ctx) {
-		return time.Now().Add(forBackground)
-	}
-	return time.Now().Add(forUser)
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+		_ = sleep(ctx, wait) // the next round notices that ctx has ended
 	}
 }
 

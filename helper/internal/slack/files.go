@@ -11,7 +11,29 @@ import (
 
 // Download fetches a file's url_private. The response has status 200, and the
 // caller closes its body. A sign-in page in the file's place is fault.AuthFailed.
-func (c *Client) Download(ctx context.Context, address string) (response *http.Response, err error) {
+func (c *Client) Download(ctx context.Context, address string) (*http.Response, error) {
+	ctx, cancel := bounded(ctx)
+	response, err := c.download(ctx, address)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	response.Body = downloadBody{response.Body, cancel}
+	return response, nil
+}
+
+// downloadBody keeps a download's deadline running until it is closed.
+type downloadBody struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (b downloadBody) Close() error {
+	defer b.cancel()
+	return b.ReadCloser.Close()
+}
+
+func (c *Client) download(ctx context.Context, address string) (response *http.Response, err error) {
 	const what = "the download"
 	var used account.Account
 	fetch := func(login account.Account) (err error) {
@@ -43,6 +65,8 @@ func (c *Client) Upload(ctx context.Context, address string, body io.Reader, siz
 	if _, isSlack := c.network.Route(address); !isSlack {
 		return fault.New(fault.Invalid, "the address for %s is not one of Slack's", what)
 	}
+	ctx, cancel := bounded(ctx)
+	defer cancel()
 	// The wrapper keeps net/http from closing the caller's file.
 	response, err := send(ctx, c.network.HTTP(), what, http.MethodPost, address, io.NopCloser(body), func(outgoing *http.Request) {
 		outgoing.ContentLength = size

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"regexp"
@@ -38,8 +39,9 @@ func (n *Network) DeriveToken(ctx context.Context, login *account.Account) error
 		Then("check the address and copy a fresh cookie; with single sign-on, paste the xoxc token as well")
 }
 
-// Grant calls one of Slack's OAuth methods, and gives the login the user token that it returns.
-func (n *Network) Grant(ctx context.Context, login *account.Account, method string, args Args) error {
+// Grant calls the login's OAuth method, and gives the login the user token that it returns.
+func (n *Network) Grant(ctx context.Context, login *account.Account, args Args) error {
+	method := cmp.Or(login.Credentials.GrantMethod, "oauth.v2.access")
 	args["client_id"] = login.Credentials.ClientID
 	body, err := args.encode()
 	if err != nil {
@@ -66,10 +68,6 @@ func (n *Network) Grant(ctx context.Context, login *account.Account, method stri
 		login.Scopes = scopes
 	}
 	return nil
-}
-
-func (n *Network) refresh(ctx context.Context, login *account.Account) error {
-	return n.Grant(ctx, login, "oauth.v2.access", Args{"grant_type": "refresh_token", "refresh_token": login.Credentials.RefreshToken})
 }
 
 // get fetches a page or file of Slack's. Redirects may lead elsewhere, without
