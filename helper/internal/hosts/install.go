@@ -1,0 +1,202 @@
+package hosts
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"slackhand/helper/fault"
+)
+
+// Options say what Install and Uninstall are to do.
+type Options struct {
+	Agents    []string // empty means all that are found
+	DryRun    bool
+	ReadTools []string // tools that the agents are to run without asking
+}
+
+// Outcome is what happened to one agent, or in a dry run what would.
+type Outcome struct {
+	Agent    string       `json:"agent"`
+	Title    string       `json:"title"`
+	Steps    []Step       `json:"steps"`
+	Approval string       `json:"approval,omitempty"` // how its user approves a write
+	Failure  *fault.Error `json:"failure,omitempty"`
+}
+
+// Step is one change to an agent's files.
+type Step struct {
+	Action Action `json:"action"`
+	Part   Part   `json:"part"`
+	Place  string `json:"place"`
+}
+
+// Action is what a Step did.
+type Action string
+
+// The actions. Keep is for a place that holds something of the user's own.
+const (
+	Add    Action = "add"
+	Update Action = "update"
+	Remove Action = "remove"
+	Keep   Action = "keep"
+)
+
+// Install generates the adapters and puts them into each agent. An agent that
+// cannot take them gets a Failure, and does not hold up the others.
+func (m Machine) Install(options Options) (outcomes []Outcome, err error) {
+	err = m.withLedger(options.DryRun, func(l *ledger) error {
+		chosen, err := choose(options.Agents, m.has)
+		if err == nil && !options.DryRun {
+			err = m.generate()
+		}
+		if err != nil {
+			return err
+		}
+		outcomes = each(chosen, l, options, func(j *job) error { return j.install(m) })
+		return nil
+	})
+	return outcomes, err
+}
+
+// Uninstall takes back what Install did, except what the user has since made their own.
+func (m Machine) Uninstall(options Options) (outcomes []Outcome, err error) {
+	err = m.withLedger(options.DryRun, func(l *ledger) error {
+		chosen, err := choose(options.Agents, func(a agent) bool { return len(l.Agents[a.name]) > 0 })
+		if err != nil {
+			return err
+		}
+		outcomes = each(chosen, l, options, func(j *job) error { return j.undo(l.Agents[j.agent.name]) })
+		if len(l.Agents) > 0 || options.DryRun {
+			return nil
+		}
+		return os.RemoveAll(m.adapters())
+	})
+	return outcomes, err
+}
+
+// withLedger runs work on the ledger, alone, and then tidies and saves it.
+func (m Machine) withLedger(dryRun bool, work func(*ledger) error) error {
+	if !dryRun {
+		lock, err := m.lock()
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
+	l, err := m.readLedger()
+	if err != nil {
+		return err
+	}
+	if err = work(l); dryRun {
+		return err
+	}
+	l.Scaffolding.prune()
+	return errors.Join(err, l.save())
+}
+
+// job is the work on one agent.
+type job struct {
+	Options
+	Outcome
+	agent  agent
+	ledger *ledger
+}
+
+func each(chosen []agent, l *ledger, options Options, work func(*job) error) []Outcome {
+	outcomes := []Outcome{}
+	for _, a := range chosen {
+		j := job{options, Outcome{Agent: a.name, Title: a.title, Steps: []Step{}}, a, l}
+		if err := work(&j); err != nil {
+			j.Failure = fault.From(err)
+		}
+		outcomes = append(outcomes, j.Outcome)
+	}
+	return outcomes
+}
+
+func (j *job) install(m Machine) error {
+	recorded := j.ledger.Agents[j.agent.name]
+	wanted, err := j.agent.setup(m, j.agent.folder(m), j.ReadTools)
+	if err != nil {
+		return err
+	}
+	// Look at everything first, so that an agent gets all of it or nothing.
+	for _, want := range wanted.changes {
+		if _, found, err := inspect(want, recorded); err != nil {
+			return err
+		} else if found == foreign && want.essential() {
+			return taken(want)
+		}
+	}
+	// What --allow-reads once added stays, whether or not it is given again.
+	unwanted := slices.DeleteFunc(slices.Clone(recorded), func(old change) bool {
+		return old.Part == Reads || slices.ContainsFunc(wanted.changes, old.samePlace)
+	})
+	for _, want := range wanted.changes {
+		if err := j.apply(want); err != nil {
+			return err
+		}
+	}
+	j.Approval = wanted.approval
+	return j.undo(unwanted)
+}
+
+func (j *job) apply(want change) error {
+	merged, found, err := inspect(want, j.ledger.Agents[j.agent.name])
+	if err != nil {
+		return err
+	}
+	if found == foreign {
+		j.step(Keep, want)
+		return nil
+	}
+	// A permission that is there already may be the user's. A link to the
+	// adapters, or an entry that starts this very binary, cannot be.
+	if found == absent || want.Kind != ruleKind && want.Kind != itemKind {
+		j.ledger.record(j.agent, want)
+	}
+	switch found {
+	case absent:
+		j.step(Add, want)
+	case outdated:
+		j.step(Update, want)
+	}
+	if found == current || j.DryRun {
+		return nil
+	}
+	// Saved first, so that a crash leaves nothing that uninstall does not know of.
+	if err := j.ledger.save(); err != nil {
+		return err
+	}
+	return editors[want.Kind].put(merged, &j.ledger.Scaffolding)
+}
+
+// undo takes changes back. The registration goes first, and a failure stops the
+// rest, so that a server is never left without the dialog that it relies on.
+func (j *job) undo(changes []change) error {
+	first := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.Part != Registration })
+	rest := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.Part == Registration })
+	for _, old := range slices.Concat(first, rest) {
+		have, err := editors[old.Kind].get(old)
+		switch {
+		case have == nil:
+		case !old.owns(have):
+			j.step(Keep, old)
+		default:
+			j.step(Remove, old)
+			if !j.DryRun {
+				err = editors[old.Kind].remove(old)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		j.ledger.forget(j.agent, old)
+	}
+	return nil
+}
+
+func (j *job) step(action Action, c change) {
+	j.Steps = append(j.Steps, Step{action, c.Part, c.String()})
+}

@@ -1,0 +1,75 @@
+package hosts
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/config"
+)
+
+const ledgerVersion = 1
+
+// ledger records what was installed, so that exactly that can be taken back.
+// It holds no copy of the user's settings, which often contain keys.
+type ledger struct {
+	Version     int                 `json:"version"`
+	Agents      map[string][]change `json:"agents"`
+	Scaffolding scaffolding         `json:"scaffolding"`
+
+	path  string
+	saved string
+}
+
+func (m Machine) readLedger() (*ledger, error) {
+	l := &ledger{Version: ledgerVersion, Agents: map[string][]change{}, path: filepath.Join(m.Paths.Data, "installed.json")}
+	var err error
+	if l.saved, err = readText(l.path); err != nil || l.saved == "" {
+		return l, err
+	}
+	err = json.Unmarshal([]byte(l.saved), l)
+	if l.Version > ledgerVersion {
+		return nil, fault.New(fault.Invalid, "%s was written by a newer slackhand", l.path).Then("update slackhand")
+	}
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "%s is damaged: %w", l.path, err).Then("delete it, then run `slackhand install`")
+	}
+	return l, nil
+}
+
+// lock keeps other installs out until it is closed.
+func (m Machine) lock() (*flock.Flock, error) {
+	if err := os.MkdirAll(m.Paths.Data, config.DirMode); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(m.Paths.Data, "installed.lock"))
+	return lock, lock.Lock()
+}
+
+func (l *ledger) save() error {
+	content, err := json.MarshalIndent(l, "", "  ")
+	if err != nil || string(content) == l.saved {
+		return err
+	}
+	l.saved = string(content)
+	return writeText(l.path, l.saved)
+}
+
+// record notes a change, in place of an earlier one at the same place.
+func (l *ledger) record(a agent, c change) {
+	if i := slices.IndexFunc(l.Agents[a.name], c.samePlace); i >= 0 {
+		l.Agents[a.name][i] = c
+		return
+	}
+	l.Agents[a.name] = append(l.Agents[a.name], c)
+}
+
+func (l *ledger) forget(a agent, c change) {
+	if l.Agents[a.name] = slices.DeleteFunc(l.Agents[a.name], c.samePlace); len(l.Agents[a.name]) == 0 {
+		delete(l.Agents, a.name)
+	}
+}
