@@ -35,10 +35,10 @@ func (r *reader) attachment(attachment gjson.Result, body string) string {
 	author := r.mrkdwn(cmp.Or(field["author_name"].Str, field["author_subname"].Str))
 	if field["is_msg_unfurl"].Bool() || field["is_share"].Bool() {
 		if id := field["author_id"].Str; id != "" {
-			author = r.mention(person, id, author)
+			author = r.mention(Person, id, author)
 		}
 		if id := field["channel_id"].Str; id != "" {
-			author = join(" in ", author, r.mention(conversation, id, field["channel_name"].Str))
+			author = join(" in ", author, r.mention(Conversation, id, field["channel_name"].Str))
 		}
 		author = r.note("forwarded", join(" ", author, unseen("from_url")))
 	}

@@ -120,11 +120,11 @@ func (r *reader) entity(inside string, inCode bool) string {
 	scheme, _, hasScheme := strings.Cut(target, ":")
 	switch {
 	case strings.HasPrefix(target, "@"):
-		return r.mention(person, target[1:], label)
+		return r.mention(Person, target[1:], label)
 	case strings.HasPrefix(target, "#"):
-		return r.mention(conversation, target[1:], label)
+		return r.mention(Conversation, target[1:], label)
 	case command == "!subteam":
-		return r.mention(group, argument, label)
+		return r.mention(Group, argument, label)
 	case command == "!date":
 		seconds, _, _ := strings.Cut(argument, "^")
 		return date(seconds, label)
@@ -140,33 +140,23 @@ func (r *reader) entity(inside string, inCode bool) string {
 	return r.link(target, label)
 }
 
-// mentionKind is what a mention points to.
-type mentionKind uint8
-
-const (
-	person mentionKind = iota + 1
-	conversation
-	group
-	broadcast
-)
-
 // mention prefers today's name to the label, which is the name at the time of writing.
-func (r *reader) mention(kind mentionKind, id, label string) string {
+func (r *reader) mention(kind MentionKind, id, label string) string {
 	if r.forSearch {
 		return " " + id + " "
 	}
 	var name string
 	switch {
 	case r.names == nil:
-	case kind == person:
+	case kind == Person:
 		name = r.names.Person(id)
-	case kind == group:
+	case kind == Group:
 		name = r.names.Group(id)
 	default:
 		name = r.names.Conversation(id)
 	}
 	sigil := "@"
-	if kind == conversation {
+	if kind == Conversation {
 		sigil = "#"
 	}
 	return sigil + strings.TrimPrefix(cmp.Or(name, label, id), sigil)

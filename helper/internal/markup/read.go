@@ -145,7 +145,7 @@ func (r *reader) huddle(room gjson.Result) string {
 	if !room.IsObject() {
 		return ""
 	}
-	people := each(room.Get("participant_history"), ", ", func(id gjson.Result) string { return r.mention(person, id.Str, "") })
+	people := each(room.Get("participant_history"), ", ", func(id gjson.Result) string { return r.mention(Person, id.Str, "") })
 	return r.note("huddle", join(" with ", room.Get("name").Str, people))
 }
 

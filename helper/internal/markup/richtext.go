@@ -89,7 +89,7 @@ func (r *reader) inline(leaves gjson.Result) string {
 		runs = append(runs, r.leaf(leaf, false))
 		return true
 	})
-	return styled(runs, 0)
+	return styled(runs, 0, asMarkdown)
 }
 
 func (r *reader) leaf(leaf gjson.Result, inCode bool) run {
@@ -110,11 +110,11 @@ func (r *reader) leaf(leaf gjson.Result, inCode bool) run {
 	switch kind {
 	case "text":
 	case "user":
-		text = r.mention(person, get("user_id"), "")
+		text = r.mention(Person, get("user_id"), "")
 	case "channel":
-		text = r.mention(conversation, get("channel_id"), "")
+		text = r.mention(Conversation, get("channel_id"), "")
 	case "usergroup":
-		text = r.mention(group, get("usergroup_id"), "")
+		text = r.mention(Group, get("usergroup_id"), "")
 	case "broadcast":
 		text = "@" + get("range")
 	case "emoji":

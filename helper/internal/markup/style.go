@@ -17,9 +17,16 @@ const (
 
 // styles go from the outermost to the innermost.
 var styles = [...]struct {
-	style          style
-	name, markdown string
-}{{bold, "bold", "**"}, {italic, "italic", "_"}, {strike, "strike", "~~"}, {code, "code", "`"}}
+	style                  style
+	name, markdown, mrkdwn string
+}{{bold, "bold", "**", "*"}, {italic, "italic", "_", "_"}, {strike, "strike", "~~", "~"}, {code, "code", "`", "`"}}
+
+type dialect uint8
+
+const (
+	asMarkdown dialect = iota
+	asMrkdwn
+)
 
 // run is a stretch of text in one style.
 type run struct {
@@ -27,8 +34,8 @@ type run struct {
 	style style
 }
 
-// styled writes runs as Markdown, leaving out the styles that are already open.
-func styled(runs []run, open style) string {
+// styled writes runs with their marks, leaving out the styles that are already open.
+func styled(runs []run, open style, form dialect) string {
 	if len(runs) == 1 && runs[0].style&^open == 0 {
 		return runs[0].text
 	}
@@ -41,9 +48,11 @@ func styled(runs []run, open style) string {
 			continue
 		}
 		chosen := styles[widest]
-		inner := styled(runs[:length], open|chosen.style)
+		inner := styled(runs[:length], open|chosen.style, form)
 		runs = runs[length:]
 		switch {
+		case form == asMrkdwn:
+			out.WriteString(wrap(inner, chosen.mrkdwn))
 		case chosen.style == code:
 			out.WriteString(codeSpan(inner))
 		case chosen.style == italic && touchesWord(out.String(), inner, runs):

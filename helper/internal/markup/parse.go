@@ -1,0 +1,204 @@
+package markup
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	extended "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// markdownParser leaves out the parts of CommonMark that swallow text in a chat
+// message: HTML (Vec<T>), link definitions and underlined headings.
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(inOrder(
+			parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+		parser.WithInlineParsers(inOrder(
+			parser.NewCodeSpanParser(), parser.NewLinkParser(), addressParser{}, parser.NewEmphasisParser(), extension.NewStrikethroughParser())...),
+		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...))
+})
+
+func inOrder(parsers ...any) (ordered []util.PrioritizedValue) {
+	for i, each := range parsers {
+		ordered = append(ordered, util.Prioritized(each, i))
+	}
+	return ordered
+}
+
+// addressParser keeps the underscores and stars of a bare address from becoming emphasis.
+type addressParser struct{}
+
+func (addressParser) Trigger() []byte { return []byte{':'} }
+
+func (addressParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, segment := block.PeekLine()
+	if !bytes.HasPrefix(line, []byte("://")) {
+		return nil
+	}
+	length := addressLength(util.BytesToReadOnlyString(line))
+	block.Advance(length)
+	return ast.NewRawTextSegment(text.NewSegment(segment.Start, segment.Start+length))
+}
+
+// flattener turns Markdown's tree into Slack's flat paragraphs.
+type flattener struct {
+	source     []byte
+	paragraphs []paragraph
+	gap        bool
+}
+
+func parse(markdown string) []paragraph {
+	markdown = strings.ReplaceAll(strings.TrimPrefix(strings.ToValidUTF8(markdown, "\ufffd"), "\ufeff"), "\r\n", "\n")
+	f := flattener{source: []byte(markdown)}
+	f.blocks(markdownParser().Parse(text.NewReader(f.source)), paragraph{}, 0)
+	return f.paragraphs
+}
+
+func (f *flattener) add(p paragraph, spans ...span) {
+	p.spans, p.gap, f.gap = spans, f.gap, false
+	f.paragraphs = append(f.paragraphs, p)
+}
+
+// blocks adds the children of parent. Text among them takes the form of like.
+func (f *flattener) blocks(parent ast.Node, like paragraph, listDepth int) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		f.block(node, like, listDepth)
+	}
+}
+
+func (f *flattener) block(node ast.Node, like paragraph, listDepth int) {
+	_, isTable := node.(*extended.Table)
+	f.gap = f.gap || (isTable || node.HasBlankPreviousLines()) && node.PreviousSibling() != nil
+	asCode := paragraph{kind: codeBlock, inQuote: like.kind == quote}
+	switch node := node.(type) {
+	case *ast.Blockquote:
+		f.blocks(node, paragraph{kind: quote}, listDepth)
+	case *ast.List:
+		f.list(node, like, listDepth)
+	case *ast.FencedCodeBlock:
+		asCode.language = string(node.Language(f.source))
+		f.add(asCode, codeText(node.Lines().Value(f.source)))
+	case *ast.CodeBlock:
+		f.add(asCode, codeText(node.Lines().Value(f.source)))
+	case *extended.Table:
+		f.add(asCode, codeText([]byte(f.alignedTable(node))))
+	case *ast.ThematicBreak:
+		f.add(like, plain("---"))
+	case *ast.Heading:
+		if spans := f.inlines(nil, node, bold); len(spans) > 0 {
+			f.add(like, spans...)
+		} else {
+			f.add(like, plain(strings.Repeat("#", node.Level)))
+		}
+	default:
+		f.add(like, f.inlines(nil, node, 0)...)
+	}
+}
+
+func codeText(lines []byte) span {
+	return span{run: run{text: strings.TrimSuffix(string(lines), "\n")}, kind: textSpan, literal: true}
+}
+
+func (f *flattener) list(list *ast.List, like paragraph, depth int) {
+	number := list.Start
+	for item := list.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
+		var spans []span
+		rest := item.FirstChild()
+		for ; rest != nil && (rest.Kind() == ast.KindParagraph || rest.Kind() == ast.KindTextBlock); rest = rest.NextSibling() {
+			if spans != nil {
+				spans = append(spans, plain("\n"))
+			}
+			spans = f.inlines(spans, rest, 0)
+		}
+		entry := paragraph{kind: listItem, inQuote: like.kind == quote, indent: min(depth, maxIndent)}
+		// Slack's lists cannot count from 0, and a bullet in place of a plus would change a diff.
+		switch {
+		case list.Marker == '+':
+			f.add(like, append([]span{plain("+ ")}, spans...)...)
+		case list.IsOrdered() && list.Start == 0:
+			f.add(like, append([]span{plain(fmt.Sprintf("%d. ", number))}, spans...)...)
+		case list.IsOrdered():
+			entry.number = number
+			fallthrough
+		default:
+			f.add(entry, spans...)
+		}
+		for ; rest != nil; rest = rest.NextSibling() {
+			f.block(rest, like, depth+1)
+		}
+	}
+}
+
+// inlines appends the children of parent to spans.
+func (f *flattener) inlines(spans []span, parent ast.Node, look style) []span {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Text:
+			spans = f.text(spans, node, look)
+		case *ast.CodeSpan:
+			spans = f.inlines(spans, node, look|code)
+		case *ast.Emphasis:
+			spans = f.inlines(spans, node, look|[]style{1: italic, 2: bold}[node.Level])
+		case *extended.Strikethrough:
+			spans = f.inlines(spans, node, look|strike)
+		case *ast.Link:
+			spans = f.labelled(spans, node, node.Destination, node.Title, look)
+		case *ast.Image: // as a link, because Slack would fetch an image
+			spans = f.labelled(spans, node, node.Destination, node.Title, look)
+		}
+	}
+	return spans
+}
+
+func (f *flattener) text(spans []span, node *ast.Text, look style) []span {
+	piece, value := span{run: run{style: look}, kind: textSpan}, string(node.Segment.Value(f.source))
+	if look&code != 0 {
+		piece.literal, value = true, strings.ReplaceAll(value, "\n", " ")
+	}
+	for i := 0; !node.IsRaw() && i+1 < len(value); i++ {
+		if value[i] == '\\' && util.IsPunct(value[i+1]) {
+			escaped := piece.with(value[i+1 : i+2])
+			escaped.literal = strings.Contains("@#:", escaped.text)
+			spans = append(spans, piece.with(value[:i]), escaped)
+			value, i = value[i+2:], -1
+		}
+	}
+	spans = append(spans, piece.with(value))
+	if node.SoftLineBreak() || node.HardLineBreak() {
+		spans = append(spans, plain("\n")) // no style of mrkdwn crosses a line
+	}
+	return spans
+}
+
+func (f *flattener) labelled(spans []span, node ast.Node, destination, title []byte, look style) []span {
+	label, target := merged(f.inlines(nil, node, look)), string(util.UnescapePunctuations(destination))
+	around := span{run: run{style: look}, kind: textSpan, literal: true}
+	var words strings.Builder
+	for _, piece := range label {
+		words.WriteString(piece.text)
+		if piece.target != "" { // an image within a link
+			words.WriteString(" " + piece.target)
+		}
+	}
+	if len(label) == 1 {
+		look = label[0].style
+	}
+	link := span{run: run{strings.ReplaceAll(words.String(), "\n", " "), look}, kind: linkSpan, target: target}
+	if isAddress(target) && link.size() <= maxLink {
+		spans = append(spans, link)
+	} else { // such as a relative path, or handlers[0](event)
+		spans = append(spans, around.with("["+words.String()+"]("+target+")"))
+	}
+	if len(title) > 0 {
+		spans = append(spans, around.with(" ("+string(title)+")"))
+	}
+	return spans
+}
