@@ -56,39 +56,38 @@ func FindCookie(text string) string {
 	return url.QueryEscape(cookie)
 }
 
-// ReadFiles fills in the secrets that are kept in files.
-func (c *Credentials) ReadFiles() error {
+// ReadFiles fills in the secrets that are kept in files, and returns all that the files say.
+func (c *Credentials) ReadFiles() (text string, err error) {
+	var tokenText, cookieText string
 	if c.TokenFile != "" {
-		text, err := readSecret("token_file", c.TokenFile)
-		if err != nil {
-			return err
+		if tokenText, err = readSecret("token_file", c.TokenFile); err != nil {
+			return "", err
 		}
-		if c.Token = tokenForm.FindString(text); c.Token == "" {
-			return fault.New(fault.AuthFailed, "token_file %s holds no xoxc, xoxp or xoxb token", c.TokenFile).Then("put the token in that file")
+		if c.Token = tokenForm.FindString(tokenText); c.Token == "" {
+			return "", fault.New(fault.AuthFailed, "token_file %s holds no xoxc, xoxp or xoxb token", c.TokenFile).Then("put the token in that file")
 		}
 	}
 	if c.CookieFile != "" {
-		text, err := readSecret("cookie_file", c.CookieFile)
-		if err != nil {
-			return err
+		if cookieText, err = readSecret("cookie_file", c.CookieFile); err != nil {
+			return "", err
 		}
-		if c.Cookie = FindCookie(text); c.Cookie == "" {
-			return fault.New(fault.AuthFailed, "cookie_file %s holds no xoxd cookie", c.CookieFile).Then("put the value of the d cookie in that file")
+		if c.Cookie = FindCookie(cookieText); c.Cookie == "" {
+			return "", fault.New(fault.AuthFailed, "cookie_file %s holds no xoxd cookie", c.CookieFile).Then("put the value of the d cookie in that file")
 		}
 	}
-	return nil
+	return tokenText + "\n" + cookieText, nil
 }
 
 // MaxTextBytes bounds a file or a paste in which credentials are looked for.
 const MaxTextBytes = 1 << 20
 
 func readSecret(setting, path string) (string, error) {
+	var content []byte
 	file, err := os.Open(path)
-	if err != nil {
-		return "", fault.New(fault.AuthFailed, "cannot read %s: %w", setting, err).Then("restore the file, or change the setting")
+	if err == nil {
+		defer file.Close()
+		content, err = io.ReadAll(io.LimitReader(file, MaxTextBytes))
 	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxTextBytes))
 	if err != nil {
 		return "", fault.New(fault.AuthFailed, "cannot read %s: %w", setting, err).Then("restore the file, or change the setting")
 	}

@@ -51,7 +51,7 @@ type entry struct {
 func (e entry) open() Account {
 	account := e.Account
 	account.Credentials = e.Secrets
-	if err := account.Credentials.ReadFiles(); err != nil {
+	if _, err := account.Credentials.ReadFiles(); err != nil {
 		account.Problem = fault.From(err).Message
 	} else if e.Rejected != account.Credentials.fingerprint() {
 		account.Problem = ""

@@ -78,6 +78,31 @@ func (c *Client) rejected(ctx context.Context, used account.Account, code string
 	return err
 }
 
+// besideAPI is authorized for the hosts that turn a login away without saying
+// why. It then asks the API, which records a dead login and renews a stale
+// token. If the login is sound, the error gets hint as its next step.
+func (c *Client) besideAPI(ctx context.Context, what, hint string, attempt func(account.Account) error) error {
+	var used string
+	try := func() error {
+		return c.authorized(ctx, what, waitLimit(ctx), func(login account.Account) error {
+			used = login.Credentials.Token
+			return attempt(login)
+		})
+	}
+	err := try()
+	if !fault.Is(err, fault.AuthFailed) {
+		return err
+	}
+	login, problem := c.Identify(ctx)
+	switch {
+	case fault.Is(problem, fault.AuthFailed):
+		return problem
+	case problem == nil && login.Credentials.Token != used:
+		return try()
+	}
+	return fault.From(err).Then("%s", hint)
+}
+
 // replace changes the login under its lock, unless another process or a new
 // sign-in has dealt with those credentials already. This is what makes many
 // processes spend a refresh token once.

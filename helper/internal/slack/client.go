@@ -40,6 +40,8 @@ type Client struct {
 	store   *account.Store
 	name    string
 
+	hostedTimeout time.Duration
+
 	mutex    sync.Mutex
 	unstored account.Account // the login when there is no store
 }
@@ -56,6 +58,8 @@ func New(options Options) (*Client, error) {
 		store:    options.Accounts,
 		name:     options.Account.Name,
 		unstored: options.Account,
+
+		hostedTimeout: options.Config.Hosted.Timeout,
 	}, nil
 }
 

@@ -55,18 +55,17 @@ func post(ctx context.Context, client *http.Client, r request) (answer, error) {
 	body := gjson.Parse(text)
 	isJSON := body.IsObject() && gjson.Valid(text)
 	switch {
-	case response.StatusCode == http.StatusTooManyRequests:
-		return answer{}, rateLimited(r.method, retryAfter(response.Header))
-	case isJSON && response.StatusCode < http.StatusInternalServerError && !body.Get("ok").Bool() && body.Get("error").Exists():
+	case response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= http.StatusInternalServerError:
+		return answer{}, statusError(r.method, response)
+	case isJSON && !body.Get("ok").Bool() && body.Get("error").Exists():
 		refusal := slackError(r.method, body)
 		if refusal.Code == fault.RateLimited {
 			refusal = rateLimited(r.method, retryAfter(response.Header))
 		}
 		return answer{}, refusal
-	case response.StatusCode != http.StatusOK:
-		return answer{}, statusError(r.method, response.StatusCode)
-	case !isJSON || body.Get("ok").Type == gjson.False:
-		cause := &failure{text: "the answer to " + r.method + " is not one of Slack's", unknown: true, transient: true}
+	case !isJSON || response.StatusCode != http.StatusOK || body.Get("ok").Type == gjson.False:
+		accepted := response.StatusCode == http.StatusOK
+		cause := &failure{text: fmt.Sprintf("the answer to %s (HTTP %d) is not one of Slack's", r.method, response.StatusCode), unknown: accepted, transient: accepted}
 		return answer{}, cause.as(fault.Unavailable, "check whether a proxy or a network's sign-in page is in the way")
 	}
 	return answer{body, response.Header}, nil
@@ -97,15 +96,29 @@ func readAll(what string, body io.Reader) (string, error) {
 		return "", networkError(what, err, true)
 	}
 	if size > maxAnswerBytes {
-		cause := &failure{text: fmt.Sprintf("the answer to %s is larger than %d MiB", what, maxAnswerBytes>>20), unknown: true}
-		return "", cause.as(fault.Unavailable, "ask for less at a time")
+		return "", tooLarge(what, maxAnswerBytes)
 	}
 	return text.String(), nil
 }
 
-func statusError(what string, status int) *fault.Error {
+func tooLarge(what string, limit int) *fault.Error {
+	cause := &failure{text: fmt.Sprintf("the answer to %s is larger than %d MiB", what, limit>>20), unknown: true}
+	return cause.as(fault.Unavailable, "ask for less at a time")
+}
+
+// statusError describes a response that has only its HTTP status to go by.
+func statusError(what string, response *http.Response) *fault.Error {
+	status := response.StatusCode
 	broken := status >= http.StatusInternalServerError
 	cause := &failure{text: fmt.Sprintf("Slack answered %s with HTTP %d %s", what, status, http.StatusText(status)), unknown: broken, transient: broken}
+	switch status {
+	case http.StatusTooManyRequests:
+		return rateLimited(what, retryAfter(response.Header))
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return cause.as(fault.AuthFailed, "")
+	case http.StatusNotFound, http.StatusGone:
+		return cause.as(fault.NotFound, "")
+	}
 	return cause.as(fault.Unavailable, "try again later")
 }
 

@@ -13,7 +13,12 @@ import (
 // caller closes its body. A sign-in page in the file's place is fault.AuthFailed.
 func (c *Client) Download(ctx context.Context, address string) (*http.Response, error) {
 	ctx, cancel := bounded(ctx)
-	response, err := c.download(ctx, address)
+	const what = "the download"
+	var response *http.Response
+	err := c.besideAPI(ctx, what, "check that you can open the file in Slack, and that an OAuth login has the scope files:read", func(login account.Account) (err error) {
+		response, err = c.network.get(ctx, what, address, login.Credentials) //nolint:bodyclose // the caller closes it
+		return err
+	})
 	if err != nil {
 		cancel()
 		return nil, err
@@ -33,32 +38,6 @@ func (b downloadBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-func (c *Client) download(ctx context.Context, address string) (response *http.Response, err error) {
-	const what = "the download"
-	var used account.Account
-	fetch := func(login account.Account) (err error) {
-		used = login
-		response, err = c.network.get(ctx, what, address, login.Credentials)
-		return err
-	}
-	if err = c.authorized(ctx, what, waitLimit(ctx), fetch); !fault.Is(err, fault.AuthFailed) {
-		return response, err
-	}
-
-	// The file host does not say what is wrong. The API does, and a stale token gets renewed.
-	login, problem := c.Identify(ctx)
-	switch {
-	case fault.Is(problem, fault.AuthFailed):
-		return nil, problem
-	case problem == nil && login.Credentials.Token != used.Credentials.Token:
-		err = c.authorized(ctx, what, waitLimit(ctx), fetch)
-		return response, err
-	case used.Kind == account.Session:
-		return nil, fault.From(err).Then("check that you can open the file in Slack, or sign in again with `%s`", used.LoginCommand())
-	}
-	return nil, fault.From(err).Then("check that the login has the scope files:read, and that you can open the file in Slack")
-}
-
 // Upload sends a file's bytes to the upload_url that Slack gave for it, which takes no credentials.
 func (c *Client) Upload(ctx context.Context, address string, body io.Reader, size int64) error {
 	const what = "the upload"
@@ -76,11 +55,8 @@ func (c *Client) Upload(ctx context.Context, address string, body io.Reader, siz
 		return err
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		return nil
-	case http.StatusTooManyRequests:
-		return rateLimited(what, retryAfter(response.Header))
+	if response.StatusCode != http.StatusOK {
+		return statusError(what, response)
 	}
-	return statusError(what, response.StatusCode)
+	return nil
 }

@@ -84,15 +84,11 @@ func (n *Network) get(ctx context.Context, what, address string, credentials acc
 		}
 		_ = response.Body.Close()
 		next, err := response.Location()
-		switch status := response.StatusCode; {
-		case status == http.StatusUnauthorized || status == http.StatusForbidden || err == nil && next.Query().Has("redir"):
-			return nil, fault.New(fault.AuthFailed, "Slack answered %s by asking to sign in", what)
-		case status == http.StatusNotFound || status == http.StatusGone:
-			return nil, fault.New(fault.NotFound, "Slack has nothing at the address for %s", what)
-		case status == http.StatusTooManyRequests:
-			return nil, rateLimited(what, retryAfter(response.Header))
+		switch {
 		case err != nil:
-			return nil, statusError(what, status)
+			return nil, statusError(what, response)
+		case next.Query().Has("redir"):
+			return nil, fault.New(fault.AuthFailed, "Slack answered %s with its sign-in page", what)
 		case !encrypted(next) && (!n.simulated() || !onLoopback(next)):
 			return nil, fault.New(fault.Unavailable, "Slack redirected %s to an address that is not HTTPS", what)
 		}

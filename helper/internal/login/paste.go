@@ -1,0 +1,170 @@
+package login
+
+import (
+	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
+)
+
+// PasteHelp says what Paste accepts.
+const PasteHelp = `Paste one of these:
+  - a request to /api/ from Slack in your browser (developer tools, Network, Copy as cURL)
+  - the xoxc token and the cookie named d (xoxd-…)
+  - the cookie named d and your workspace's address, such as acme.slack.com
+  - an xoxp or xoxb token`
+
+// Paste signs in with the credentials that it finds anywhere in text.
+func (f Flow) Paste(ctx context.Context, text string) (Result, error) {
+	candidates, err := f.find(text)
+	if err != nil {
+		return Result{}, err
+	}
+	return f.admit(ctx, candidates)
+}
+
+// Lacks returns why text is not yet enough for Paste, or nil.
+func (f Flow) Lacks(text string) error {
+	_, err := f.find(text)
+	return err
+}
+
+// UsesFiles reports whether the settings keep the credentials in files.
+func (f Flow) UsesFiles() bool { return f.Config.TokenFile != "" || f.Config.CookieFile != "" }
+
+// Files signs in with token_file and cookie_file. The secrets stay there, and
+// are read again whenever they are needed.
+func (f Flow) Files(ctx context.Context) (Result, error) {
+	filed := account.Credentials{TokenFile: f.settingPath(f.Config.TokenFile), CookieFile: f.settingPath(f.Config.CookieFile)}
+	text, err := filed.ReadFiles()
+	if err != nil {
+		return Result{}, err
+	}
+	candidates, err := f.find(text)
+	if err != nil {
+		return Result{}, fault.From(err).Then("a session needs token_file and cookie_file, or cookie_file with the workspace's address in it too")
+	}
+	found := candidates[0]
+	if found.Kind != account.Session {
+		filed.CookieFile = ""
+	} else if filed.CookieFile == "" {
+		filed.CookieFile = filed.TokenFile // one file holds both
+	}
+	found.Credentials.TokenFile, found.Credentials.CookieFile = filed.TokenFile, filed.CookieFile
+	return f.admit(ctx, []candidate{found})
+}
+
+// settingPath reads ~ as the home folder, and a relative path from beside config.toml.
+func (f Flow) settingPath(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(f.Getenv("HOME"), rest)
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(f.Paths.Config), path)
+}
+
+var (
+	// What shells and JSON add: cmd.exe's carets, and escaped slashes.
+	unescaper = strings.NewReplacer("^", "", `\/`, "/")
+
+	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
+	bareNameForm   = regexp.MustCompile(`(?i)^\s*(?:([a-z0-9-]+)\s+\S*xoxd-\S+|\S*xoxd-\S+\s+([a-z0-9-]+))\s*$`)
+	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:\s]+["']?([0-9]+)`)
+	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
+	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)
+)
+
+// find never quotes the text in an error, as any part of it may be secret.
+func (f Flow) find(text string) ([]candidate, error) {
+	if len(text) > account.MaxTextBytes {
+		return nil, fault.New(fault.Invalid, "the text is longer than %d MiB", account.MaxTextBytes>>20).Then("paste only the credentials")
+	}
+	text = unescaper.Replace(text)
+	tokens := account.FindTokens(text)
+	cookies := account.Credentials{Cookie: account.FindCookie(text)}
+	if match := cookieSForm.FindStringSubmatch(text); match != nil {
+		cookies.CookieS = match[1]
+	}
+	sessions := ofKind(tokens, account.Session, cookies)
+
+	switch users, bots := ofKind(tokens, account.User, account.Credentials{}), ofKind(tokens, account.Bot, account.Credentials{}); {
+	case len(users) > 0:
+		return users, nil
+	case cookies.Cookie != "" && len(sessions) > 0:
+		if teams := signedInTeams(text, cookies); len(teams) > 0 {
+			return teams, nil
+		}
+		return f.withHints(sessions, text), nil
+	case len(sessions) > 0:
+		return nil, fault.New(fault.Invalid, "an xoxc token works only together with the cookie named d").
+			Then("add its value, which begins with xoxd- (developer tools, Application, Cookies)")
+	case cookies.Cookie != "" && f.address(text) != "":
+		return f.withHints([]candidate{{Account: account.Account{Kind: account.Session, Credentials: cookies}}}, text), nil
+	case cookies.Cookie != "":
+		return nil, fault.New(fault.Invalid, "the cookie alone does not say which workspace is meant").
+			Then("add the workspace's address, such as acme.slack.com, or its xoxc token")
+	case len(bots) > 0:
+		return bots, nil
+	case strings.Contains(text, "xapp-") || strings.Contains(text, "xoxe-"):
+		return nil, fault.New(fault.Invalid, "an app-level (xapp) or refresh (xoxe) token cannot sign in").
+			Then("use the app's User OAuth Token (xoxp), or `slackhand login --oauth`")
+	}
+	return nil, fault.New(fault.Invalid, "found no Slack credentials in the text").
+		Then("give a copied cURL command, an xoxc token with the d cookie, the d cookie with the workspace's address, or an xoxp or xoxb token")
+}
+
+func ofKind(tokens []string, kind account.Kind, credentials account.Credentials) (found []candidate) {
+	prefix := map[account.Kind]string{account.Session: "xoxc-", account.User: "xoxp-", account.Bot: "xoxb-"}[kind]
+	for i, token := range tokens {
+		if strings.HasPrefix(strings.TrimPrefix(token, "xoxe."), prefix) && slices.Index(tokens, token) == i {
+			credentials.Token = token
+			found = append(found, candidate{Account: account.Account{Kind: kind, Credentials: credentials}})
+		}
+	}
+	return found
+}
+
+// withHints adds what the text around the credentials tells without asking Slack.
+func (f Flow) withHints(sessions []candidate, text string) []candidate {
+	hints := candidate{Account: account.Account{URL: f.address(text)}}
+	if route := routeForm.FindStringSubmatch(text); route != nil {
+		hints.EnterpriseID, hints.TeamID = route[1], route[2]
+		hints.ordinary = route[1] == "" && route[2] != ""
+	}
+	if match := enterpriseForm.FindStringSubmatch(text); match != nil {
+		hints.EnterpriseID = match[1]
+	}
+	if len(sessions) > 1 && !hints.IsEnterprise() {
+		return sessions // the hints could be about any of them
+	}
+	for i, session := range sessions {
+		hints.Kind, hints.Credentials = session.Kind, session.Credentials
+		sessions[i] = hints
+	}
+	return sessions
+}
+
+// address returns the URL of the workspace that text names, or "".
+func (f Flow) address(text string) (address string) {
+	shared := []string{"app", "api", "edgeapi", "files", "www", "enterprise", "wss-primary", "wss-backup"}
+	for _, match := range hostForm.FindAllStringSubmatch(strings.NewReplacer("%2F", "/", "%2f", "/").Replace(text), -1) {
+		host := strings.ToLower(match[0])
+		if !slices.Contains(shared, strings.ToLower(match[1])) && (address == "" || strings.Contains(host, ".enterprise.")) {
+			address = "https://" + host + "/"
+		}
+	}
+	if match := bareNameForm.FindStringSubmatch(text); address == "" && match != nil && match[1]+match[2] != "d" {
+		return "https://" + strings.ToLower(match[1]+match[2]) + ".slack.com/"
+	}
+	standIn := account.Account{URL: f.Getenv("SLACKHAND_API_URL")}
+	if address == "" && standIn.Host() != "" && strings.Contains(text, standIn.Host()) {
+		return standIn.URL
+	}
+	return address
+}
