@@ -1,0 +1,101 @@
+package archive
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"slackhand/helper/internal/archive/terms"
+)
+
+// maxCompletions is how many words a prefix may stand for. Naming them lets
+// FTS5 stop at the newest matches, whereas its own prefix search reads them all.
+const maxCompletions = 64
+
+// compile turns a search into an FTS5 expression and a way to rank its matches.
+// Only terms reach the expression, and they hold no quote.
+func (x *index) compile(s Search) (string, ranker, error) {
+	var rank ranker
+	var required []string
+	for _, group := range s.Query.required {
+		var either []string
+		for _, one := range group {
+			expression, forms, err := x.expand(one, s.Mentions[one.mention])
+			if err != nil {
+				return "", ranker{}, err
+			}
+			either = append(either, expression)
+			rank.add(one.terms, forms)
+		}
+		required = append(required, anyOf(either...))
+	}
+	excluded := []string{anyFacet(facetChannel, s.NotChannels), anyFacet(facetUser, s.NotUsers)}
+	for _, one := range s.Query.excluded {
+		expression, _, err := x.expand(one, s.Mentions[one.mention])
+		if err != nil {
+			return "", ranker{}, err
+		}
+		excluded = append(excluded, expression)
+	}
+	match := allOf(append(required, anyFacet(facetChannel, s.Channels), anyFacet(facetUser, s.Users))...)
+	if match == "" {
+		match = quote(facetMark) + "*" // every message has a facet
+	}
+	if unwanted := anyOf(excluded...); unwanted != "" {
+		match += " NOT " + unwanted
+	}
+	return match, rank, nil
+}
+
+// expand returns an atom's expression, and the other words that match its last term.
+func (x *index) expand(one atom, personID string) (expression string, forms []string, err error) {
+	if one.facet != "" {
+		return quote(one.facet), nil, nil
+	}
+	expression = quote(strings.Join(one.terms, " "))
+	head, last := one.terms[:len(one.terms)-1], one.terms[len(one.terms)-1]
+	switch {
+	case one.stemmed:
+		stem := terms.Stem(last)
+		forms, err = column[string](x.db, `SELECT word FROM vocabulary WHERE stem = ?1
+			UNION ALL SELECT word FROM vocabulary WHERE word = ?1 AND stem IS NULL`, stem)
+	case one.prefix && utf8.RuneCountInString(last) == 1: // has an index of its own
+		expression += "*"
+	case one.prefix:
+		forms, err = column[string](x.db, `SELECT word FROM vocabulary WHERE word > ?1 AND word < ?1 || x'ff' LIMIT ?2`, last, maxCompletions+1)
+		if len(forms) > maxCompletions {
+			expression, forms = expression+"*", nil
+		}
+	}
+	forms = slices.DeleteFunc(forms, func(form string) bool { return form == last })
+	either := []string{expression}
+	for _, form := range forms {
+		either = append(either, quote(strings.Join(append(slices.Clip(head), form), " ")))
+	}
+	for term := range terms.Scan(personID) {
+		either, forms = append(either, quote(term.Text)), append(forms, term.Text)
+	}
+	return anyOf(either...), forms, err
+}
+
+func quote(text string) string { return `"` + text + `"` }
+
+func anyFacet(facet string, ids []string) string {
+	either := make([]string, len(ids))
+	for i, id := range ids {
+		either[i] = quote(idFacet(facet, id))
+	}
+	return anyOf(either...)
+}
+
+func anyOf(expressions ...string) string { return join(expressions, " OR ") }
+
+func allOf(expressions ...string) string { return join(expressions, " AND ") }
+
+func join(expressions []string, operator string) string {
+	expressions = slices.DeleteFunc(expressions, func(expression string) bool { return expression == "" })
+	if len(expressions) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(expressions, operator) + ")"
+}
