@@ -2,12 +2,14 @@ package hosts
 
 import "path/filepath"
 
-// codexVariables are those that slackhand reads and Codex would not pass on.
-var codexVariables = []any{
-	"SLACKHAND_HOME", "SLACKHAND_API_URL", "SLACKHAND_BRIDGED", "TZ",
-	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR",
-	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS",
-	"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+// codexVariables lists what Codex is to pass on, as by itself it passes almost
+// nothing: the settings, the bridge's mark, and what a browser window needs.
+func codexVariables() (names []any) {
+	for _, name := range append(Variables(), "SLACKHAND_BRIDGED",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS") {
+		names = append(names, name)
+	}
+	return names
 }
 
 // codex needs no dialog installed, as the server asks through MCP elicitation.
@@ -21,7 +23,7 @@ var codex = agent{
 			Part: Registration, Kind: tableKind,
 			Path:  filepath.Join(folder, "config.toml"),
 			Keys:  []string{"mcp_servers", serverName},
-			Value: object{"command": m.Binary, "args": serve(false), "env_vars": codexVariables},
+			Value: object{"command": m.Binary, "args": serve(false), "env_vars": codexVariables()},
 		}
 		return setup{
 			changes:  append([]change{server}, m.skillLinks(folder)...),

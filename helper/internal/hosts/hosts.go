@@ -43,6 +43,15 @@ func Here(paths config.Paths, getenv func(string) string) (Machine, error) {
 	return machine, err
 }
 
+// Variables names the environment variables that steer slackhand.
+func Variables() []string {
+	return []string{
+		"SLACKHAND_HOME", "SLACKHAND_API_URL", "TZ",
+		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
+		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	}
+}
+
 // agent describes one coding agent.
 type agent struct {
 	name  string // its program, and its name after --agent

@@ -63,12 +63,12 @@ func (tomlEditor) remove(c change) error {
 	return replaceTOML(c, text, withoutTable(c, text))
 }
 
-// withoutTable cuts out the table and its sub-tables, each with the line break
-// before it. Comments after a table's last value belong to what follows.
+// withoutTable cuts out the table and its sub-tables, with the line break before
+// them. Comments after a table's last value belong to what follows.
 func withoutTable(c change, text string) string {
-	name := regexp.QuoteMeta(strings.Join(c.Keys, "."))
+	header := `\[` + regexp.QuoteMeta(strings.Join(c.Keys, ".")) + `(?:\..*)?\].*\n`
 	const spacing, value = `[ \t]*(?:#.*)?\r?\n`, `[ \t]*[^\s\[#].*(?:\n|\z)`
-	table := regexp.MustCompile(`(?m)(?:\r?\n)?^\[` + name + `(?:\..*)?\].*\n(?:(?:` + spacing + `)*` + value + `)*`)
+	table := regexp.MustCompile(`(?m)(?:\r?\n)?^` + header + `(?:(?:` + spacing + `)*(?:` + value + `|` + header + `))*`)
 	for {
 		span := table.FindStringIndex(text)
 		if span == nil {
