@@ -3,20 +3,47 @@ export SLACKHAND_TOOLS ?= $(HOME)/.cache/slackhand-tools
 TOOLS := PATH="$(SLACKHAND_TOOLS)/bin:$$PATH"
 TAGS := sqlite_fts5
 PACKAGES := . ./helper/...
+LDFLAGS := -s -w $(if $(VERSION),-X slackhand/helper/internal/build.Version=$(VERSION:v%=%))
 
-.PHONY: build test test-go lint lint-go
+.PHONY: build dist test test-go test-extension lint lint-go lint-extension lint-release bench node
 
 build:
 	go build -tags $(TAGS) -o bin/ ./helper/cmd/...
 
-test: lint test-go
+dist:
+	go build -tags $(TAGS) -trimpath -ldflags '$(LDFLAGS)' -o dist/slackhand ./helper/cmd/slackhand
+	scripts/dist.sh "$(CURDIR)/dist/slackhand" dist
+
+test: lint test-extension test-go
 
 test-go:
 	@scripts/tools.sh system agents
 	go test -tags $(TAGS),agents -race $(PACKAGES)
 
-lint: lint-go
+test-extension: node_modules
+	$(TOOLS) npm test
+
+lint: lint-go lint-extension lint-release
 
 lint-go:
 	@scripts/tools.sh golangci-lint
 	$(TOOLS) golangci-lint run $(PACKAGES)
+
+lint-extension: node_modules
+	$(TOOLS) npm run typecheck
+	$(TOOLS) npm run lint
+
+lint-release:
+	@scripts/tools.sh goreleaser
+	$(TOOLS) goreleaser check
+
+# One package at a time, so that each has the machine to itself.
+bench:
+	go test -tags $(TAGS) -p 1 -timeout 0 -run '^$$' -bench . $(PACKAGES)
+
+node_modules: package-lock.json | node
+	$(TOOLS) npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+node:
+	@scripts/tools.sh node
