@@ -15,7 +15,13 @@ type Options struct {
 	ReadTools []string // tools that the agents are to run without asking
 }
 
-// Outcome is what happened to one agent, or in a dry run what would.
+// Report is what was done, or in a dry run what would be.
+type Report struct {
+	Agents []Outcome `json:"agents"`
+	DryRun bool      `json:"dry_run"`
+}
+
+// Outcome is one agent's part of a Report.
 type Outcome struct {
 	Agent    string       `json:"agent"`
 	Title    string       `json:"title"`
@@ -44,7 +50,7 @@ const (
 
 // Install generates the adapters and puts them into each agent. An agent that
 // cannot take them gets a Failure, and does not hold up the others.
-func (m Machine) Install(options Options) (outcomes []Outcome, err error) {
+func (m Machine) Install(options Options) (report Report, err error) {
 	err = m.withLedger(options.DryRun, func(l *ledger) error {
 		chosen, err := choose(options.Agents, m.has)
 		if err == nil && !options.DryRun {
@@ -53,26 +59,26 @@ func (m Machine) Install(options Options) (outcomes []Outcome, err error) {
 		if err != nil {
 			return err
 		}
-		outcomes = each(chosen, l, options, func(j *job) error { return j.install(m) })
+		report = each(chosen, l, options, func(j *job) error { return j.install(m) })
 		return nil
 	})
-	return outcomes, err
+	return report, err
 }
 
 // Uninstall takes back what Install did, except what the user has since made their own.
-func (m Machine) Uninstall(options Options) (outcomes []Outcome, err error) {
+func (m Machine) Uninstall(options Options) (report Report, err error) {
 	err = m.withLedger(options.DryRun, func(l *ledger) error {
 		chosen, err := choose(options.Agents, func(a agent) bool { return len(l.Agents[a.name]) > 0 })
 		if err != nil {
 			return err
 		}
-		outcomes = each(chosen, l, options, func(j *job) error { return j.undo(l.Agents[j.agent.name]) })
+		report = each(chosen, l, options, func(j *job) error { return j.undo(l.Agents[j.agent.name]) })
 		if len(l.Agents) > 0 || options.DryRun {
 			return nil
 		}
 		return os.RemoveAll(m.adapters())
 	})
-	return outcomes, err
+	return report, err
 }
 
 // withLedger runs work on the ledger, alone, and then tidies and saves it.
@@ -103,16 +109,16 @@ type job struct {
 	ledger *ledger
 }
 
-func each(chosen []agent, l *ledger, options Options, work func(*job) error) []Outcome {
-	outcomes := []Outcome{}
+func each(chosen []agent, l *ledger, options Options, work func(*job) error) Report {
+	report := Report{Agents: []Outcome{}, DryRun: options.DryRun}
 	for _, a := range chosen {
 		j := job{options, Outcome{Agent: a.name, Title: a.title, Steps: []Step{}}, a, l}
 		if err := work(&j); err != nil {
 			j.Failure = fault.From(err)
 		}
-		outcomes = append(outcomes, j.Outcome)
+		report.Agents = append(report.Agents, j.Outcome)
 	}
-	return outcomes
+	return report
 }
 
 func (j *job) install(m Machine) error {

@@ -84,9 +84,9 @@ func TestOnlyAgentsThatAreThereGetIt(t *testing.T) {
 	h := newHome(t, map[string]string{"bin/pi": "", "elsewhere/config.toml": ""})
 	h.must(os.Chmod(h.path("bin/pi"), 0o700))
 	h.env["PATH"], h.env["CODEX_HOME"] = h.path("bin"), h.path("elsewhere")
-	outcomes, err := h.Install(Options{})
-	if err != nil || len(outcomes) != 2 || outcomes[0].Agent != "pi" || outcomes[1].Agent != "codex" {
-		t.Fatalf("outcomes = %+v, %v", outcomes, err)
+	report, err := h.Install(Options{})
+	if err != nil || len(report.Agents) != 2 || report.Agents[0].Agent != "pi" || report.Agents[1].Agent != "codex" {
+		t.Fatalf("report = %+v, %v", report, err)
 	}
 	h.expect("elsewhere/config.toml", "[mcp_servers.slack]")
 
@@ -115,9 +115,9 @@ func TestAnAgentThatCannotTakeItIsLeftAlone(t *testing.T) {
 	} {
 		h := newHome(t, map[string]string{c.file: c.content})
 		before := h.snapshot()
-		outcomes, err := h.Install(Options{Agents: []string{c.agent}})
+		report, err := h.Install(Options{Agents: []string{c.agent}})
 		h.must(err)
-		if failure := outcomes[0].Failure; failure == nil || !strings.Contains(failure.Message, c.cause) || failure.Next == "" {
+		if failure := report.Agents[0].Failure; failure == nil || !strings.Contains(failure.Message, c.cause) || failure.Next == "" {
 			t.Errorf("%s with %s: failure = %v, want %q", c.agent, c.content, failure, c.cause)
 		}
 		h.expectSame(before)

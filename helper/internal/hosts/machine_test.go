@@ -94,11 +94,11 @@ func (h *home) expectSame(want map[string]string) {
 }
 
 // run does what must succeed for every agent, and returns all the steps.
-func (h *home) run(operation func(Options) ([]Outcome, error), options Options) (steps []Step) {
+func (h *home) run(operation func(Options) (Report, error), options Options) (steps []Step) {
 	h.t.Helper()
-	outcomes, err := operation(options)
+	report, err := operation(options)
 	h.must(err)
-	for _, outcome := range outcomes {
+	for _, outcome := range report.Agents {
 		if outcome.Failure != nil {
 			h.t.Fatalf("%s: %v", outcome.Agent, outcome.Failure)
 		}

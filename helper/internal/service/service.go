@@ -32,6 +32,7 @@ type Options struct {
 // Result is what was done, or in a dry run what would be.
 type Result struct {
 	Path     string   `json:"path"`
+	DryRun   bool     `json:"dry_run"`
 	Changed  bool     `json:"changed"`
 	Content  string   `json:"content,omitempty"`
 	Commands []string `json:"commands"` // for the user to run next
@@ -44,7 +45,7 @@ func Install(m hosts.Machine, options Options) (Result, error) {
 		return Result{}, err
 	}
 	content, err := u.render()
-	result := Result{Path: u.path, Changed: old != content, Content: withoutPasswords(content), Commands: u.start}
+	result := Result{Path: u.path, DryRun: options.DryRun, Changed: old != content, Content: withoutPasswords(content), Commands: u.start}
 	if err != nil || options.DryRun || !result.Changed {
 		return result, err
 	}
@@ -73,7 +74,7 @@ func Uninstall(m hosts.Machine, options Options) (Result, error) {
 		_ = os.Remove(u.enabledLink) // there is one only if the service was enabled
 		err = os.Remove(u.path)
 	}
-	return Result{Path: u.path, Changed: true, Commands: u.stop}, err
+	return Result{Path: u.path, DryRun: options.DryRun, Changed: true, Commands: u.stop}, err
 }
 
 // Check looks at the services that are installed. Having none is no fault.
