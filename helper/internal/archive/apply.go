@@ -158,9 +158,11 @@ func (x *index) addRow(tx *sql.Tx, insert *sql.Stmt, pending *batch, e *entry, i
 	for _, file := range files {
 		pending.shares = append(pending.shares, share{file, id})
 	}
+	total := pending.totals[e.id]
 	if e.state() == stateLive {
-		pending.totals[e.id]++
+		total++
 	}
+	pending.totals[e.id] = total
 	return nil
 }
 

@@ -139,3 +139,20 @@ func (a *Archive) Stats(ctx context.Context) (Stats, error) {
 		return stats, err
 	})
 }
+
+// Counts returns how many messages that are not deleted each conversation has.
+// It lists every conversation of which anything is stored.
+func (a *Archive) Counts(ctx context.Context) (map[string]int, error) {
+	type total struct {
+		channel  string
+		messages int
+	}
+	totals, err := read(ctx, a, func(x *index) ([]total, error) {
+		return collect(x.db, func(t *total) []any { return []any{&t.channel, &t.messages} }, `SELECT channel, messages FROM totals`)
+	})
+	counts := make(map[string]int, len(totals))
+	for _, t := range totals {
+		counts[t.channel] = t.messages
+	}
+	return counts, err
+}

@@ -22,7 +22,9 @@ func merge(stored, seen entry, anyOrder bool) entry {
 	if stored.data != seen.data {
 		order := slices.Compare(stored.recency(), seen.recency())
 		if order == 0 && anyOrder {
-			order = cmp.Compare(essence(stored.data), essence(seen.data))
+			// Reactions and replies mostly add up, so the fuller one is the likelier to be newer.
+			a, b := essence(stored.data), essence(seen.data)
+			order = cmp.Or(len(a)-len(b), cmp.Compare(a, b))
 		}
 		if order > 0 {
 			merged, other = stored, seen

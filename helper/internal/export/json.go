@@ -1,0 +1,133 @@
+package export
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/archive"
+	"slackhand/helper/internal/plaintext"
+)
+
+var (
+	errTooLarge = fmt.Errorf("larger than %d MiB", maxFileBytes>>20)
+	errNotList  = errors.New("not a JSON list")
+	errCutShort = errors.New("the JSON is cut short")
+)
+
+// read returns a file as UTF-8, in a buffer that the next call uses again.
+func (e *Export) read(f file) ([]byte, error) {
+	var size int64
+	var source io.ReadCloser
+	var err error
+	if f.zipped != nil {
+		size = int64(f.zipped.UncompressedSize64)
+		source, err = f.zipped.Open()
+	} else if info, statErr := fs.Stat(f.folder, f.name); statErr != nil {
+		err = statErr
+	} else {
+		size = info.Size()
+		source, err = f.folder.Open(f.name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	if size > maxFileBytes {
+		return nil, errTooLarge
+	}
+	buffer := bytes.NewBuffer(e.buffer[:0])
+	buffer.Grow(int(size) + bytes.MinRead)
+	_, err = buffer.ReadFrom(io.LimitReader(source, maxFileBytes+1))
+	if e.buffer = buffer.Bytes(); err != nil {
+		return nil, err
+	}
+	if len(e.buffer) > 0 && e.buffer[0] >= utf8.RuneSelf { // a byte order mark
+		return []byte(plaintext.Decode(e.buffer)), nil
+	}
+	return e.buffer, nil
+}
+
+// objects yields the items of a file's JSON list, without white space and
+// secrets. An error stands for one bad item, or comes last. An empty file is an empty list.
+func (e *Export) objects(f file) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		data, err := e.read(f)
+		if data = bytes.TrimSpace(data); err == nil && len(data) > 0 && data[0] != '[' {
+			err = errNotList
+		}
+		if err != nil {
+			yield("", err)
+			return
+		}
+		for len(data) > 0 && data[0] != ']' {
+			item, depth, rest := cutItem(data[1:])
+			if data = rest; len(rest) == 0 {
+				yield("", errCutShort)
+			} else if len(item) > 0 && !yield(checked(item, depth)) {
+				return
+			}
+		}
+		if len(data) > 1 {
+			yield("", errors.New("there is more after the JSON list"))
+		}
+	}
+}
+
+func checked(item []byte, depth int) (string, error) {
+	switch {
+	case len(item) > archive.MaxMessageBytes:
+		return "", fmt.Errorf("an item is larger than %d MiB", archive.MaxMessageBytes>>20)
+	case depth > maxNesting:
+		return "", fmt.Errorf("an item is nested more than %d deep", maxNesting)
+	case item[0] != '{' || !gjson.ValidBytes(item):
+		return "", errors.New("an item is not a JSON object")
+	}
+	return archive.Scrub(string(item)), nil
+}
+
+// cutItem reads up to the comma or bracket that ends an item of a list, with
+// which rest begins. It squeezes the white space out in place.
+func cutItem(data []byte) (item []byte, deepest int, rest []byte) {
+	item = data[:0]
+	for at, depth := 0, 0; at < len(data); at++ {
+		switch data[at] {
+		case ' ', '\n', '\r', '\t':
+			continue
+		case '"':
+			end := stringEnd(data, at)
+			item, at = append(item, data[at:end]...), end-1
+			continue
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case ',', '}', ']':
+			if depth == 0 {
+				return item, deepest, data[at:]
+			} else if data[at] != ',' {
+				depth--
+			}
+		}
+		item = append(item, data[at])
+	}
+	return item, deepest, nil
+}
+
+// stringEnd returns the offset after the string that begins at start.
+func stringEnd(data []byte, start int) int {
+	for at := start + 1; at < len(data); at++ {
+		switch data[at] {
+		case '\\':
+			at++
+		case '"':
+			return at + 1
+		}
+	}
+	return len(data)
+}
