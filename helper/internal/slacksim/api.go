@@ -51,6 +51,9 @@ func (s *site) serveAPI(out http.ResponseWriter, in *http.Request) {
 	for key := range in.Form {
 		args[key] = in.Form.Get(key)
 	}
+	if client, _, found := in.BasicAuth(); found {
+		args["client_id"] = client
+	}
 	s.serveMethod(out, in, name, args)
 }
 
@@ -60,8 +63,12 @@ func (s *site) serveEdge(out http.ResponseWriter, in *http.Request) {
 
 func jsonArgs(in *http.Request) map[string]string {
 	body, _ := io.ReadAll(in.Body) // a body cut short lacks its arguments, and is refused for that
+	return stringFields(gjson.ParseBytes(body))
+}
+
+func stringFields(fields gjson.Result) map[string]string {
 	args := map[string]string{}
-	for key, value := range gjson.ParseBytes(body).Map() {
+	for key, value := range fields.Map() {
 		args[key] = value.String()
 	}
 	return args
@@ -92,6 +99,7 @@ func (s *site) newRequest(name, token string, args map[string]string) *request {
 
 func (r *request) answer(in *http.Request, token string) string {
 	defer r.lock()()
+	r.sendDue()
 	var answer object
 	err := cmp.Or(r.authorize(in, token), r.checkArgs())
 	if err == nil {
@@ -125,7 +133,7 @@ func (r *request) authorize(in *http.Request, token string) error {
 		return refusal("invalid_auth")
 	case r.login.problem(in) != "":
 		return r.login.problem(in)
-	case m.tokens&r.login.kind == 0, r.login.kind == bySession && r.switches[m.sessionSwitch]:
+	case m.tokens&r.login.kind == 0, r.login.kind == bySession && r.switches[sessionSwitch(r.call.Method)]:
 		return refusal("not_allowed_token_type")
 	case m.traits&listing != 0 && r.restricted():
 		return refusal("enterprise_is_restricted")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"slackhand/helper/message"
 )
@@ -140,4 +141,58 @@ func (r *request) directToOpen() (*conversation, error) {
 		r.call.Write = true
 	}
 	return r.direct(kind, members), nil
+}
+
+func (r *request) conversationsMark() (object, error) {
+	c, err := r.joined(r.arg("channel"))
+	if err != nil {
+		return nil, err
+	}
+	ts, err := message.ParseTS(r.arg("ts"))
+	if err != nil {
+		return nil, refusal("invalid_timestamp")
+	}
+	r.markRead(c, r.user, ts)
+	return object{}, nil
+}
+
+func (r *request) conversationsCreate() (object, error) {
+	name, kind := r.arg("name"), message.Public
+	if r.flag("is_private") {
+		kind = message.Private
+	}
+	special := func(c rune) bool { return c < utf8.RuneSelf && !strings.ContainsRune(nameLetters, c) }
+	switch err := r.needScope(kindNames[kind].scope); {
+	case err != nil:
+		return nil, err
+	case utf8.RuneCountInString(name) > 80:
+		return nil, refusal("invalid_name_maxlength")
+	case strings.ContainsFunc(name, special) || name != strings.ToLower(name):
+		return nil, refusal("invalid_name_specials")
+	case r.conversationKeys[name] != nil:
+		return nil, refusal("name_taken")
+	}
+	c := r.putConversation(Conversation{Name: name, Kind: kind, Members: []string{r.user}, Created: r.now()})
+	return object{"channel": r.detailedJSON(c)}, nil
+}
+
+func (r *request) conversationsInvite() (object, error) {
+	c, err := r.joined(r.arg("channel"))
+	users := strings.Split(r.arg("users"), ",")
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Kind.IsDirect():
+		return nil, refusal("method_not_supported_for_channel_type")
+	case slices.Contains(users, r.user):
+		return nil, refusal("cant_invite_self")
+	case slices.ContainsFunc(users, func(id string) bool { return r.people[id] == nil }):
+		return nil, refusal("user_not_found")
+	case slices.ContainsFunc(users, func(id string) bool { return c.seats[id] != nil }):
+		return nil, refusal("already_in_channel")
+	}
+	for _, id := range users {
+		r.join(c, id)
+	}
+	return object{"channel": r.detailedJSON(c)}, nil
 }

@@ -26,6 +26,8 @@ type traffic struct {
 	calls  []*Call
 	faults []*armedFault
 	hook   func(Call)
+
+	pings, fetched []string
 }
 
 // Calls returns the calls of these methods, or all, in order of arrival. A
@@ -66,10 +68,10 @@ func (w *Workspace) Writes() []Call {
 	return slices.DeleteFunc(w.Calls(), func(call Call) bool { return !call.Write })
 }
 
-// ResetCalls forgets the calls so far.
+// ResetCalls forgets the calls so far, and Pings and Fetched.
 func (w *Workspace) ResetCalls() {
 	defer w.lock()()
-	w.calls = nil
+	w.calls, w.pings, w.fetched = nil, nil, nil
 }
 
 // OnCall sets a function that runs when a call arrives and before it is

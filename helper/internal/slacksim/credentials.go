@@ -27,6 +27,7 @@ const (
 	byUser
 	byBot
 	byApp
+	byRefresh
 	byNobody // the method needs no token
 
 	byPerson = bySession | byUser
@@ -39,6 +40,7 @@ type login struct {
 	kind      tokenKind
 	scopes    []string // none means all
 	expires   time.Time
+	grant     *grant // of a refresh token
 	dead      string // the error that it now gives
 }
 
@@ -78,6 +80,7 @@ func (w *Workspace) newLogin(kind tokenKind, prefix, user string, scopes []strin
 func (w *Workspace) newSession(user, cookie string) *login {
 	l := w.newLogin(bySession, "xoxc-", user, nil)
 	l.Cookie, l.EncodedCookie = cookie, url.QueryEscape(cookie)
+	w.cookies[l.EncodedCookie] = l
 	if w.secondCookie {
 		l.SecondCookie = "1700000000"
 	}

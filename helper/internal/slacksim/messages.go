@@ -20,6 +20,7 @@ type Message struct {
 	At        time.Time  // the ts in Raw when zero, else now; moved on by microseconds while it is taken
 	Thread    message.TS // the root, for a reply
 	Broadcast bool       // a reply that is also sent to the channel
+	Files     []string   // IDs from AddFile, AddCanvas or AddList
 	Raw       string     // a JSON object of further fields, such as blocks; the fields above win
 }
 
@@ -63,6 +64,9 @@ func (w *Workspace) add(m Message) *post {
 	c := w.conversation(m.Channel)
 	p := w.compose(c, m)
 	c.posts[p.ts] = p
+	for _, id := range m.Files {
+		w.files[id].shares = append(w.files[id].shares, hit{c, p})
+	}
 	if p.thread == 0 || p.broadcast {
 		c.history = insert(c.history, p)
 		if own := c.seats[p.user]; own != nil {
@@ -118,6 +122,9 @@ func (w *Workspace) compose(c *conversation, m Message) *post {
 	}
 	if author := w.people[p.user]; author != nil && author.BotID != "" && !given["bot_id"].Exists() {
 		fields["bot_id"], fields["app_id"], fields["bot_profile"] = author.BotID, appID, botJSON(author)
+	}
+	if len(m.Files) > 0 {
+		fields["files"] = each(m.Files, w.fileInMessage)
 	}
 	if p.thread != 0 {
 		root := c.root(must(c.posts, "message", p.thread))
@@ -208,7 +215,7 @@ func (w *Workspace) post(channel string, ts message.TS) (*conversation, *post) {
 // Messages returns all that a conversation holds, replies and tombstones
 // included, oldest first, exactly as the API gives it.
 func (w *Workspace) Messages(channel string) []message.Record {
-	defer w.lock()()
+	defer w.settled()()
 	c := w.conversation(channel)
 	return each(slices.Sorted(maps.Keys(c.posts)), c.record)
 }
@@ -220,7 +227,7 @@ func (w *Workspace) Texts(channel string) []string {
 
 // Message returns one message, and whether it exists.
 func (w *Workspace) Message(channel string, ts message.TS) (message.Record, bool) {
-	defer w.lock()()
+	defer w.settled()()
 	c := w.conversation(channel)
 	if c.posts[ts] == nil {
 		return message.Record{}, false

@@ -1,5 +1,7 @@
 package slacksim
 
+import "strings"
+
 // method is what the simulator knows of one of Slack's methods.
 type method struct {
 	handle func(*request) (object, error)
@@ -7,8 +9,6 @@ type method struct {
 	traits trait
 	scope  string // a star stands for channels, groups, im or mpim
 	args   string // "name!" is required; "~name" is undocumented, and for sessions only
-
-	sessionSwitch Switch // refuses the method to sessions
 }
 
 type trait int
@@ -18,11 +18,17 @@ const (
 	takesJSON        // a JSON body is read
 	listing          // Enterprise organisations keep it from sessions
 	documented       // although only sessions can use it
+
+	writesJSON = writes | takesJSON
 )
 
 const (
 	rangeArgs  = "cursor limit oldest latest inclusive include_all_metadata ~cached_latest_updates"
 	listArgs   = "cursor limit exclude_archived team_id types"
+	oauthArgs  = "client_id client_secret code code_verifier redirect_uri grant_type refresh_token"
+	chatArgs   = "channel! text blocks attachments markdown_text metadata as_user link_names parse"
+	unfurlArgs = " thread_ts reply_broadcast unfurl_links unfurl_media"
+	draftArgs  = "blocks! destinations! client_msg_id! file_ids! is_from_composer date_scheduled"
 	searchArgs = "query! count page sort sort_dir"
 )
 
@@ -33,7 +39,11 @@ func methodTable() map[string]method {
 		table[name] = method{handle: handle, tokens: tokens, traits: traits, scope: scope, args: args}
 	}
 	add("auth.test", (*r).authTest, byAny|byApp, takesJSON, "", "")
-	add("auth.revoke", (*r).authRevoke, byAny, 0, "", "test")
+	add("auth.revoke", (*r).authRevoke, byAny|byRefresh, 0, "", "test")
+	add("oauth.v2.access", (*r).oauthAccess, byNobody, 0, "", oauthArgs)
+	add("oauth.v2.user.access", (*r).oauthAccess, byNobody, 0, "", oauthArgs)
+	add("rtm.connect", (*r).rtmConnect, bySession, documented, "", "batch_presence_aware presence_sub")
+	add("apps.connections.open", (*r).openConnection, byApp, takesJSON, "", "")
 	add("team.info", (*r).teamInfo, byAny, takesJSON, "team:read", "domain team")
 	add("team.profile.get", (*r).teamProfile, byAny, 0, "users.profile:read", "visibility")
 	add("emoji.list", (*r).emojiList, byAny, 0, "emoji:read", "include_categories")
@@ -56,20 +66,66 @@ func methodTable() map[string]method {
 	add("conversations.open", (*r).conversationsOpen, byAny, takesJSON, "*:write", "channel users return_im prevent_creation")
 	add("search.messages", (*r).searchMessages, byPerson, 0, "search:read", searchArgs+" cursor highlight team_id")
 
+	add("conversations.mark", (*r).conversationsMark, byAny, writesJSON, "*:write", "channel! ts!")
+	add("conversations.create", (*r).conversationsCreate, byAny, writesJSON, "*:write", "name! is_private team_id")
+	add("conversations.invite", (*r).conversationsInvite, byAny, writesJSON, "*:write", "channel! users! force")
+	add("chat.postMessage", (*r).postMessage, byAny, writesJSON, "chat:write", chatArgs+unfurlArgs+" mrkdwn icon_emoji icon_url username ~client_msg_id")
+	add("chat.postEphemeral", (*r).postEphemeral, byAny, writesJSON, "chat:write", chatArgs+" user! thread_ts icon_emoji icon_url username")
+	add("chat.update", (*r).update, byAny, writesJSON, "chat:write", chatArgs+" ts! reply_broadcast file_ids")
+	add("chat.delete", (*r).deleteMessage, byAny, writesJSON, "chat:write", "channel! ts! as_user")
+	add("chat.scheduleMessage", (*r).scheduleMessage, byUser|byBot, writesJSON, "chat:write", chatArgs+unfurlArgs+" post_at!")
+	add("chat.scheduledMessages.list", (*r).scheduledList, byUser|byBot, takesJSON, "", "channel cursor limit oldest latest team_id")
+	add("chat.getPermalink", (*r).getPermalink, byAny, 0, "", "channel! message_ts!")
+	add("reactions.add", (*r).changeReaction, byAny, writesJSON, "reactions:write", "channel! timestamp! name!")
+	add("reactions.remove", (*r).changeReaction, byAny, writesJSON, "reactions:write", "channel timestamp name!")
+	add("reactions.get", (*r).getReactions, byAny, 0, "reactions:read", "channel timestamp full")
+
+	add("files.info", (*r).filesInfo, byAny, 0, "files:read", "file! count cursor limit page")
+	add("files.getUploadURLExternal", (*r).uploadURL, byAny, writes, "files:write", "filename! length! snippet_type alt_txt")
+	add("files.completeUploadExternal", (*r).completeUpload, byAny, writesJSON, "files:write", "files! channel_id thread_ts initial_comment blocks")
+	add("canvases.create", (*r).canvasesCreate, byAny, writesJSON, "canvases:write", "title document_content channel_id")
+	add("canvases.edit", (*r).canvasesEdit, byAny, writesJSON, "canvases:write", "canvas_id! changes!")
+	add("canvases.sections.lookup", (*r).sectionsLookup, byAny, takesJSON, "canvases:read", "canvas_id! criteria!")
+	add("canvases.getContent", (*r).canvasContent, byAny, 0, "canvases:read", "canvas_id! content_type")
+	add("slackLists.create", (*r).listsCreate, byAny, writesJSON, "lists:write", "name! schema description_blocks todo_mode")
+	add("slackLists.update", onList("id", (*r).listRename), byAny, writesJSON, "lists:write", "id! name description_blocks todo_mode")
+	add("slackLists.items.list", onList("list_id", (*r).recordsList), byAny, takesJSON, "lists:read", "list_id! limit cursor archived")
+	add("slackLists.items.info", onList("list_id", (*r).recordInfo), byAny, takesJSON, "lists:read", "list_id! id! include_is_subscribed")
+	add("slackLists.items.create", onList("list_id", (*r).recordCreate), byAny, writesJSON, "lists:write", "list_id! initial_fields")
+	add("slackLists.items.update", onList("list_id", (*r).cellsUpdate), byAny, writesJSON, "lists:write", "list_id! cells!")
+
+	add("files.createCanvas", (*r).filesCreateCanvas, bySession, writes, "", "title markdown")
+	add("lists.records.list", onList("list_id", (*r).recordsList), bySession, 0, "", "list_id! cursor")
+	add("lists.records.create", onList("list_id", (*r).recordCreate), bySession, writes, "", "list_id! initial_fields")
+	add("lists.cells.update", onList("list_id", (*r).cellsUpdate), bySession, writes, "", "list_id! cells!")
+	add("drafts.create", (*r).draftsCreate, bySession, writes, "", draftArgs)
+	add("drafts.update", (*r).draftsUpdate, bySession, writes, "", draftArgs+" draft_id! client_last_updated_ts!")
+	add("drafts.delete", (*r).draftsDelete, bySession, writes, "", "draft_id! client_last_updated_ts!")
+	add("drafts.list", (*r).draftsList, bySession, 0, "", "is_active limit next_ts")
+	add("subscriptions.thread.getView", (*r).threadView, bySession, 0, "", "limit current_ts")
+	add("subscriptions.thread.mark", (*r).threadMark, bySession, writes, "", "channel! thread_ts! ts! read")
+	add("activity.feed", (*r).activityFeed, bySession, 0, "", "types! mode limit cursor")
+	add("saved.list", (*r).savedList, bySession, 0, "", "filter limit cursor")
+	add("messages.list", (*r).messagesList, bySession, 0, "", "message_ids!")
+	add("client.getWebSocketURL", (*r).websocketURL, bySession, 0, "", "")
 	add("client.counts", (*r).clientCounts, bySession, 0, "", "thread_counts_by_channel org_wide_aware include_file_channels counts_last_fetched")
 	add("client.userBoot", (*r).userBoot, bySession, 0, "", "min_channel_updated return_all_relevant_mpdms")
 	add("search.modules.messages", (*r).searchModules, bySession, 0, "", searchArgs+" module! extra_message_data")
 	add("edge/users/info", (*r).edgeUsersInfo, bySession, 0, "", "updated_ids!")
 	add("edge/users/search", (*r).edgeUsersSearch, bySession, 0, "", "query count fuzz")
 	add("edge/channels/search", (*r).edgeChannelsSearch, bySession, 0, "", "query count fuzz check_membership")
-
-	refuse := func(by Switch, names ...string) {
-		for _, name := range names {
-			m := table[name]
-			m.sessionSwitch = by
-			table[name] = m
-		}
-	}
-	refuse(RefuseSessionEmailLookup, "users.lookupByEmail")
 	return table
+}
+
+// sessionSwitch names the switch that keeps a method from sessions, if there is one.
+func sessionSwitch(name string) Switch {
+	switch {
+	case name == "users.lookupByEmail":
+		return RefuseSessionEmailLookup
+	case strings.HasPrefix(name, "slackLists."):
+		return RefuseSessionLists
+	case strings.HasPrefix(name, "canvases."):
+		return RefuseSessionCanvases
+	}
+	return ""
 }

@@ -25,6 +25,7 @@ type Person struct {
 type person struct {
 	Person
 	joined []*conversation
+	saved  []hit // newest first
 }
 
 type group struct {

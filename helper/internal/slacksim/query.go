@@ -71,6 +71,8 @@ func (r *request) termTest(term string) test {
 		return func(h hit) bool { return gjson.Get(h.raw, term[len("has:"):]+"s.0").Exists() }
 	case "is:thread":
 		return func(h hit) bool { return h.thread != 0 || len(h.replies) > 0 }
+	case "is:saved":
+		return func(h hit) bool { return slices.Contains(r.people[r.user].saved, h) }
 	case "is:dm":
 		return func(h hit) bool { return h.in.Kind.IsDirect() }
 	}

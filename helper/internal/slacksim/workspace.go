@@ -52,6 +52,8 @@ type site struct {
 	methods    map[string]method
 	workspaces []*Workspace
 	logins     map[string]*login // by token
+	codes      map[string]*grant // OAuth codes not yet redeemed
+	visitor    string            // the handle that signs in by itself
 }
 
 // Workspace is one simulated Slack team.
@@ -69,7 +71,17 @@ type Workspace struct {
 	conversationKeys  map[string]*conversation // by name, or by members for DMs
 	hiddenBefore      message.TS
 	freePlan          bool
-	listeners         map[*listener]bool
+	cookies           map[string]*login // the newest session of each encoded cookie
+	drafts            []*draft
+	files             map[string]*file
+	sharings          []*sharing
+	hostedTools       []HostedTool
+
+	listeners map[*listener]bool
+	sockets   []*socket
+	apps      map[string]*app // by bot user
+	tickets   map[string]*app
+	envelopes []*envelope
 }
 
 // TB is the part of testing.TB and rapid.T that Start needs.
@@ -127,6 +139,7 @@ func New(options Options) (*Workspace, error) {
 		clock:   options.Now,
 		methods: methodTable(),
 		logins:  map[string]*login{},
+		codes:   map[string]*grant{},
 	}
 	if s.clock == nil {
 		s.clock = time.Now
@@ -152,7 +165,12 @@ func (s *site) AddWorkspace(options Options) *Workspace {
 		roster:           newRoster(),
 		conversations:    map[string]*conversation{},
 		conversationKeys: map[string]*conversation{},
+		cookies:          map[string]*login{},
+		files:            map[string]*file{},
+		hostedTools:      defaultHostedTools(),
 		listeners:        map[*listener]bool{},
+		apps:             map[string]*app{},
+		tickets:          map[string]*app{},
 	}
 	if options.Enterprise {
 		w.EnterpriseID = s.newID("E")
@@ -192,10 +210,13 @@ func (s *site) Now() time.Time {
 	return s.now()
 }
 
-// Advance moves the simulated time forward.
+// Advance moves the simulated time forward: tokens expire, and scheduled messages are posted.
 func (s *site) Advance(by time.Duration) {
 	defer s.lock()()
 	s.advanced += by
+	for _, w := range s.workspaces {
+		w.sendDue()
+	}
 }
 
 func (s *site) now() time.Time { return s.clock().Add(s.advanced) }
@@ -220,6 +241,17 @@ func (s *site) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /cache/{team}/{method...}", s.serveEdge)
+	mux.HandleFunc("GET /files-pri/{file}/{name...}", s.serveDownload)
+	mux.HandleFunc("POST /upload/v1/{team}/{file}", s.serveUpload)
+	mux.HandleFunc("GET /websocket", s.serveWebsocket)
+	mux.HandleFunc("GET /link/{team}", s.serveSocketMode)
+	mux.HandleFunc("GET /{$}", s.serveSignInPage)
+	mux.HandleFunc("GET /signin", s.serveSignInPage)
+	mux.HandleFunc("POST /signin", s.serveSignIn)
+	mux.HandleFunc("GET /client", serveClient)
+	mux.HandleFunc("GET /ssb/redirect", s.serveMinting)
+	mux.HandleFunc("/oauth/{flow}/authorize", s.serveAuthorize)
+	mux.HandleFunc("/mcp", s.serveHosted)
 	return mux
 }
 
