@@ -1,0 +1,83 @@
+package directory
+
+import (
+	"context"
+
+	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/slack"
+	"slackhand/helper/message"
+)
+
+// Emoji returns the custom emoji: each name with its image's URL, or "alias:other".
+func (d *Directory) Emoji(ctx context.Context) (map[string]string, error) {
+	return cached(ctx, d, "emoji", nameLifetime, func() (map[string]string, error) {
+		answer, err := d.slack.Call(ctx, "emoji.list", nil)
+		emoji := map[string]string{}
+		for name, image := range answer.Get("emoji").Map() {
+			emoji[name] = image.Str
+		}
+		return emoji, err
+	})
+}
+
+// Members returns one page of the IDs of a conversation's members, and the cursor of the next.
+func (d *Directory) Members(ctx context.Context, conversation message.Conversation, cursor string) ([]string, string, error) {
+	listed := strs(gjson.Get(conversation.Raw, "members"))
+	if d.slack == nil {
+		return listed, "", nil
+	}
+	answer, err := d.slack.Call(ctx, "conversations.members", slack.Args{"channel": conversation.ID, "limit": 999, "cursor": cursor})
+	if slack.Refused(err) && len(listed) > 0 {
+		return listed, "", nil
+	}
+	return strs(answer.Get("members")), nextCursor(answer), err
+}
+
+// ProfileFields returns a person's custom profile fields under their labels,
+// without those that the workspace hides.
+func (d *Directory) ProfileFields(ctx context.Context, id string) (map[string]string, error) {
+	labels, err := cached(ctx, d, "profile-labels", nameLifetime, func() (map[string]string, error) {
+		answer, err := d.slack.Call(ctx, "team.profile.get", nil)
+		labels := map[string]string{}
+		for _, field := range answer.Get("profile.fields").Array() {
+			if !field.Get("is_hidden").Bool() {
+				labels[field.Get("id").Str] = field.Get("label").Str
+			}
+		}
+		return labels, err
+	})
+	if len(labels) == 0 {
+		return nil, err
+	}
+	return cached(ctx, d, "profile/"+id, nameLifetime, func() (map[string]string, error) {
+		answer, err := d.slack.Call(ctx, "users.profile.get", slack.Args{"user": id})
+		fields := map[string]string{}
+		for id, field := range answer.Get("profile.fields").Map() {
+			value, alt := field.Get("value").Str, field.Get("alt").Str
+			if alt != "" {
+				value = alt + " (" + value + ")"
+			}
+			if labels[id] != "" && value != "" {
+				fields[labels[id]] = value
+			}
+		}
+		return fields, err
+	})
+}
+
+// Groups returns the user groups, of which a free workspace has none.
+func (d *Directory) Groups(ctx context.Context) ([]message.Group, error) {
+	return cached(ctx, d, "groups", nameLifetime, func() (groups []message.Group, err error) {
+		answer, err := d.slack.Call(ctx, "usergroups.list", slack.Args{"include_users": true})
+		if slack.Code(err) == "plan_upgrade_required" {
+			return nil, nil
+		}
+		for _, raw := range answer.Get("usergroups").Array() {
+			groups = append(groups, message.Group{
+				ID: raw.Get("id").Str, Handle: raw.Get("handle").Str, Name: raw.Get("name").Str, Users: strs(raw.Get("users")),
+			})
+		}
+		return groups, err
+	})
+}
