@@ -1,0 +1,154 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/archive"
+	"slackhand/helper/internal/team"
+	"slackhand/helper/message"
+)
+
+// ActivityRequest asks for what one person said and received.
+type ActivityRequest struct {
+	// Workspace is a workspace's name. Empty means the default one.
+	Workspace string
+	// Person is a handle, a name, an email address, an ID or "me".
+	Person string
+	// Since and Until are inclusive bounds, as message.ParseTime reads them.
+	// Without Since, the range is the week before Until.
+	Since, Until string
+	// Context adds this many messages before and after each of theirs, up to 10.
+	Context int
+	// Threads adds the whole of each thread in which they appear.
+	Threads bool
+	// Offline leaves Slack alone, and answers from the archive.
+	Offline bool
+	Paging
+}
+
+const (
+	usualActivityLimit = 100
+	maxContext         = 10
+	activityRunes      = 1000
+)
+
+type activityCursor struct {
+	searchCursor
+	// Shown is the messages, or the roots of whole threads, that an earlier page
+	// showed and that a later one could meet again.
+	Shown []message.Key `json:"s,omitempty"`
+}
+
+// Activity returns the newest messages that a person wrote, that mention them,
+// or that reached them in a DM of the user's. They are grouped by conversation,
+// and each appears once. The cursor goes on to older ones.
+func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, error) {
+	ctx = c.begin(ctx)
+	space, err := request.room(usualActivityLimit)
+	if err != nil {
+		return nil, err
+	}
+	if request.Context < 0 || request.Context > maxContext {
+		return nil, fault.New(fault.Invalid, "context must be between 0 and %d", maxContext)
+	}
+	var cursor activityCursor
+	if cursor.Range, err = c.parseRange(request.Since, request.Until); err != nil {
+		return nil, err
+	}
+	if request.Since == "" {
+		cursor.Range.Since = message.At(min(cursor.Range.End(), message.At(c.teams.Now())).Time().AddDate(0, 0, -7))
+	}
+	if err := decodeCursor("a", request.Cursor, &cursor); err != nil {
+		return nil, err
+	}
+	t, err := c.teams.Team(request.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	t = offlineIf(request.Offline, t)
+	person, err := t.Directory.Person(ctx, request.Person)
+	if err != nil {
+		return nil, err
+	}
+	inquiries, err := inquiriesAbout(ctx, t, person, cursor.Range)
+	if err != nil {
+		return nil, err
+	}
+	feeds, err := newMerger(ctx, inquiries, true, cursor.Marks)
+	if err != nil {
+		return nil, err
+	}
+	page := newPage("activity of @"+person.Name(), cursor.Range)
+	space.bytes /= 1 + request.Context // so that few surroundings are fetched and then not shown
+	hits := feeds.take(ctx, space.most())
+	space.bytes *= 1 + request.Context
+	if err := feeds.report(&page.Reach, len(hits)); err != nil {
+		return nil, err
+	}
+	cursor.Marks = feeds.marks()
+	around := surroundings{team: t, reach: &page.Reach, distance: request.Context, wholeThreads: request.Threads}
+	if page.Messages = around.fill(ctx, hits, space, &cursor); cursor.Marks != nil {
+		page.NextCursor = encodeCursor("a", cursor)
+	}
+	groupByConversation(page.Messages)
+	return page, nil
+}
+
+// inquiriesAbout asks for what the person wrote, what mentions them, and what reached them in DMs.
+func inquiriesAbout(ctx context.Context, t *team.Team, person message.Person, span message.Range) ([]*inquiry, error) {
+	var inquiries []*inquiry
+	for _, text := range []string{"from:@" + person.ID, "@" + person.ID, "-from:@" + person.ID} {
+		query, err := archive.ParseQuery(text, t.Now())
+		if err != nil {
+			return nil, err
+		}
+		q, err := newInquiry(ctx, t, query, span)
+		if err != nil {
+			return nil, err
+		}
+		inquiries = append(inquiries, q)
+	}
+	joined, err := t.Joined(ctx)
+	if err != nil {
+		if joined, err = t.Offline().Joined(ctx); err != nil {
+			return nil, err
+		}
+	}
+	received := inquiries[2]
+	for _, conversation := range joined {
+		if conversation.Kind.IsDirect() && (person.ID == t.Account.UserID || slices.Contains(t.Directory.Participants(ctx, conversation), person.ID)) {
+			received.Channels = append(received.Channels, conversation.ID)
+		}
+	}
+	if len(received.Channels) > maxSlackFilters {
+		received.slackPlaces = "is:dm"
+	}
+	if len(received.Channels) == 0 {
+		return inquiries[:2], nil
+	}
+	return inquiries, nil
+}
+
+// groupByConversation puts the conversation that was active last first, and orders each as it is read.
+func groupByConversation(messages []message.Message) {
+	order := map[string]int{}
+	for _, m := range messages {
+		if _, seen := order[m.Channel]; !seen {
+			order[m.Channel] = len(order)
+		}
+	}
+	slices.SortFunc(messages, func(a, b message.Message) int {
+		return cmp.Or(order[a.Channel]-order[b.Channel], cmp.Compare(cmp.Or(a.ThreadTS, a.TS), cmp.Or(b.ThreadTS, b.TS)), cmp.Compare(a.TS, b.TS))
+	})
+}
+
+// excerpt gives a long message a snippet of its beginning.
+func excerpt(m message.Message, maxRunes int) message.Message {
+	if runes := []rune(m.Text); len(runes) > maxRunes {
+		m.Snippet = string(runes[:maxRunes]) + "…"
+	}
+	return m
+}

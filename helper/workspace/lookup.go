@@ -1,0 +1,161 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/nearest"
+	"slackhand/helper/internal/team"
+	"slackhand/helper/message"
+)
+
+// LookupRequest asks for a list of conversations, people or the like.
+type LookupRequest struct {
+	// Workspace is a workspace's name. Empty means the default one.
+	Workspace string
+	// Kind says what to list, and what Query then means:
+	//
+	//	conversations  a vague name or a glob; empty lists the joined ones
+	//	people         handles, names, emails or IDs, with commas between; * lists everyone
+	//	members        a conversation
+	//	groups         a vague name, or nothing
+	//	emoji          a vague name, or nothing
+	//	reactions      a message: a permalink or CONVERSATION/TS
+	Kind  string
+	Query string
+	// Type keeps conversations of one message.Kind.
+	Type string
+	// MinMembers keeps conversations with at least so many members.
+	MinMembers int
+	// Unjoined also lists the public channels that the user is not in.
+	Unjoined bool
+	Paging
+}
+
+// Listing is the answer to a lookup. Only the field of the kind asked for is set; members are People.
+type Listing struct {
+	Conversations []Place            `json:"conversations,omitzero"`
+	People        []Profile          `json:"people,omitzero"`
+	Groups        []message.Group    `json:"groups,omitzero"`
+	Emoji         []Emoji            `json:"emoji,omitzero"`
+	Reactions     []message.Reaction `json:"reactions,omitzero"`
+	Reach
+}
+
+// Emoji is a custom emoji.
+type Emoji struct {
+	Name  string `json:"name"`
+	Alias string `json:"alias_for,omitempty"`
+}
+
+// lookup is one request under way.
+type lookup struct {
+	LookupRequest
+	Listing
+	team   *team.Team
+	target message.Target
+	cursor listCursor
+	space  room
+}
+
+const usualLookupLimit = 100
+
+var lookups = map[string]func(*lookup, context.Context) error{
+	"conversations": (*lookup).conversations, "people": (*lookup).people, "members": (*lookup).members,
+	"groups": (*lookup).groups, "emoji": (*lookup).emoji, "reactions": (*lookup).reactions,
+}
+
+var kindSynonyms = map[string]string{
+	"conversation": "conversations", "channel": "conversations", "channels": "conversations",
+	"person": "people", "user": "people", "users": "people", "group": "groups", "usergroups": "groups", "emojis": "emoji",
+}
+
+// Lookup lists conversations, people, members, user groups, emoji or reactions.
+// It lists all of a workspace's channels or people only when asked for just that.
+func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Listing, err error) {
+	ctx = c.begin(ctx)
+	kind := strings.ToLower(message.Trim(request.Kind))
+	kind = cmp.Or(kindSynonyms[kind], kind)
+	if lookups[kind] == nil {
+		return nil, fault.New(fault.Invalid, "cannot look up %q", request.Kind).Suggest(slices.Sorted(maps.Keys(lookups))...)
+	}
+	l := &lookup{LookupRequest: request}
+	l.Query = message.Trim(l.Query)
+	if l.space, err = request.room(usualLookupLimit); err != nil {
+		return nil, err
+	}
+	if err := decodeCursor("l", request.Cursor, &l.cursor); err != nil {
+		return nil, err
+	}
+	if kind == "members" || kind == "reactions" {
+		if l.target, err = parseTarget(l.Query); err != nil {
+			return nil, err
+		}
+	}
+	if l.team, err = c.teams.For(request.Workspace, l.target); err != nil {
+		return nil, err
+	}
+	if l.Scope, l.Source = kind, Live; l.team.Slack == nil {
+		l.Source = Archive
+	}
+	l.drawsOn(l.team)
+	if err := lookups[kind](l, ctx); err != nil {
+		return nil, err
+	}
+	return &l.Listing, nil
+}
+
+// listCursor is a place in one of the pages that Slack gives.
+type listCursor struct {
+	Page string `json:"p,omitempty"`
+	Skip uint   `json:"s,omitempty"`
+}
+
+// pageOf returns the items that fit from the cursor on, and the cursor after
+// them. The items are one of Slack's pages, and next is the one after.
+func pageOf[T any](operation string, items []T, cursor listCursor, next string, space room, size func(T) int) ([]T, string) {
+	items = append([]T{}, items[min(cursor.Skip, uint(len(items))):]...)
+	for i, item := range items {
+		if !space.take(1, size(item)) && i > 0 {
+			return items[:i], encodeCursor(operation, listCursor{cursor.Page, cursor.Skip + uint(i)})
+		}
+	}
+	if next == "" {
+		return items, ""
+	}
+	return items, encodeCursor(operation, listCursor{Page: next})
+}
+
+func (l *lookup) groups(ctx context.Context) error {
+	groups, err := l.team.Directory.Groups(ctx)
+	if l.Query != "" {
+		groups = nearest.Rank(l.Query, groups, func(g message.Group) []string { return []string{g.Handle, g.Name, g.ID} })
+	}
+	l.Groups, l.NextCursor = pageOf("l", groups, l.cursor, "", l.space, func(g message.Group) int { return lineBytes + len(g.Handle+g.Name) })
+	if len(groups) == 1 && len(l.Groups) == 1 { // one group is worth the names of its members
+		members := l.Groups[0].Users
+		l.People = l.profiles(ctx, members[:min(len(members), l.space.bytes/profileBytes, usualLookupLimit)])
+	}
+	return err
+}
+
+func (l *lookup) emoji(ctx context.Context) error {
+	images, err := l.team.Directory.Emoji(ctx)
+	var emoji []Emoji
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		entry := Emoji{Name: name}
+		if other, ok := strings.CutPrefix(images[name], "alias:"); ok {
+			entry.Alias = other
+		}
+		emoji = append(emoji, entry)
+	}
+	if query := strings.Trim(l.Query, ":*"); query != "" {
+		emoji = nearest.Rank(query, emoji, func(e Emoji) []string { return []string{e.Name} })
+	}
+	l.Emoji, l.NextCursor = pageOf("l", emoji, l.cursor, "", l.space, func(e Emoji) int { return len(e.Name+e.Alias) + 8 })
+	return err
+}

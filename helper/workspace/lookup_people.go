@@ -1,0 +1,173 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/slack"
+	"slackhand/helper/message"
+)
+
+// Profile is a person, with the workspace's custom fields under their labels.
+type Profile struct {
+	message.Person
+	Fields map[string]string `json:"fields,omitempty"`
+}
+
+const (
+	// profileBytes is about what a person takes in print, which is not known before they are fetched.
+	profileBytes = 150
+	// maxDetailed is the most people for whom custom fields are fetched, at a call each.
+	maxDetailed = 10
+	maxNames    = 200
+	maxAlike    = 10
+)
+
+func (l *lookup) people(ctx context.Context) error {
+	var people []message.Person
+	var next string
+	var err error
+	if l.Query == "*" {
+		people, next, err = l.team.Directory.Everyone(ctx, l.cursor.Page)
+	} else {
+		people, err = l.peopleNamed(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	people, l.NextCursor = pageOf("l", people, l.cursor, next, l.space, func(p message.Person) int {
+		return lineBytes + len(p.Handle+p.DisplayName+p.RealName+p.Email+p.Title+p.Status+p.TimeZone)
+	})
+	l.People = make([]Profile, len(people))
+	var detailed []*Profile
+	for i, person := range people {
+		if l.People[i].Person = person; len(people) <= maxDetailed && !person.Bot {
+			detailed = append(detailed, &l.People[i])
+		}
+	}
+	failures := make(chan error, len(detailed))
+	inParallel(detailed, func(p *Profile) {
+		var err error
+		if p.Fields, err = l.team.Directory.ProfileFields(ctx, p.ID); err != nil {
+			failures <- err
+		}
+	})
+	if len(failures) > 0 {
+		l.note("custom profile fields are missing: %v", <-failures)
+	}
+	return nil
+}
+
+// peopleNamed gives for each name the one person that it means, or else those who are like it.
+func (l *lookup) peopleNamed(ctx context.Context) (people []message.Person, err error) {
+	names := strings.FieldsFunc(l.Query, func(r rune) bool { return r == ',' || r == '\n' })
+	if len(names) == 0 || len(names) > maxNames {
+		return nil, fault.New(fault.Invalid, "give from 1 to %d handles, names, emails or IDs, with commas between", maxNames).Then("* lists everyone")
+	}
+	for i, name := range names {
+		names[i] = message.Trim(name)
+	}
+	l.team.Directory.People(ctx, names) // all the IDs among them in one call
+	var failure error
+	for _, name := range names {
+		person, err := l.team.Directory.Person(ctx, name)
+		found := []message.Person{person}
+		if err != nil {
+			if found, _ = l.team.Directory.PeopleLike(ctx, name); len(found) == 0 {
+				failure = cmp.Or(failure, err)
+				l.note("%s", fault.From(err).Message)
+			}
+		}
+		for _, person := range found[:min(len(found), maxAlike)] {
+			if !slices.ContainsFunc(people, func(other message.Person) bool { return other.ID == person.ID }) {
+				people = append(people, person)
+			}
+		}
+	}
+	if len(people) == 0 {
+		return nil, failure
+	}
+	return people, nil
+}
+
+func (l *lookup) members(ctx context.Context) error {
+	conversation, err := l.team.Resolve(ctx, l.target)
+	if err != nil {
+		return err
+	}
+	ids, next, err := l.team.Directory.Members(ctx, conversation, l.cursor.Page)
+	if err != nil {
+		return err
+	}
+	l.Scope = "members of " + l.team.Label(ctx, conversation)
+	ids, l.NextCursor = pageOf("l", ids, l.cursor, next, l.space, func(string) int { return profileBytes })
+	l.People = l.profiles(ctx, ids)
+	return nil
+}
+
+func (l *lookup) profiles(ctx context.Context, ids []string) []Profile {
+	people := l.team.Directory.People(ctx, ids)
+	profiles := make([]Profile, len(ids))
+	for i, id := range ids {
+		profiles[i].Person = people[id]
+		profiles[i].ID = id
+	}
+	return profiles
+}
+
+func (l *lookup) reactions(ctx context.Context) error {
+	if l.target.Message == 0 {
+		return fault.New(fault.Invalid, "%q is not a message", l.Query).Then("give a permalink or CONVERSATION/TS")
+	}
+	conversation, err := l.team.Resolve(ctx, l.target)
+	if err != nil {
+		return err
+	}
+	raw, err := l.withAllReactions(ctx, message.Key{Channel: conversation.ID, TS: l.target.Message})
+	if err != nil {
+		return err
+	}
+	l.Scope = "reactions to " + l.team.Label(ctx, conversation) + "/" + l.target.Message.String()
+	// A page holds pairs of an emoji and a person, as one emoji can have thousands.
+	type pair struct {
+		reaction gjson.Result
+		user     string
+	}
+	var pairs []pair
+	for _, reaction := range gjson.Get(raw, "reactions").Array() {
+		for _, user := range reaction.Get("users").Array() {
+			pairs = append(pairs, pair{reaction, user.Str})
+		}
+	}
+	pairs, l.NextCursor = pageOf("l", pairs, l.cursor, "", l.space, func(pair) int { return lineBytes })
+	ids := make([]string, len(pairs))
+	for i, p := range pairs {
+		ids[i] = p.user
+	}
+	l.Reactions = []message.Reaction{}
+	for i, profile := range l.profiles(ctx, ids) {
+		if reaction := pairs[i].reaction; i == 0 || reaction.Raw != pairs[i-1].reaction.Raw {
+			l.Reactions = append(l.Reactions, message.Reaction{Name: reaction.Get("name").Str, Count: int(reaction.Get("count").Int())})
+		}
+		last := &l.Reactions[len(l.Reactions)-1]
+		last.Users = append(last.Users, profile.Name())
+	}
+	return nil
+}
+
+func (l *lookup) withAllReactions(ctx context.Context, key message.Key) (raw string, err error) {
+	if l.team.Slack != nil {
+		answer, err := l.team.Slack.Call(ctx, "reactions.get", slack.Args{"channel": key.Channel, "timestamp": key.TS, "full": true})
+		return answer.Get("message").Raw, err
+	}
+	record, ok, err := l.team.Archive.Get(ctx, key)
+	if err == nil && (!ok || record.Deleted) {
+		err = fault.New(fault.NotFound, "the archive has no message %s/%s", key.Channel, key.TS)
+	}
+	return record.Raw, err
+}
