@@ -7,7 +7,5 @@ import (
 
 // catalogue is every tool of slackhand's own.
 var catalogue = sync.OnceValue(func() []tool {
-	return slices.Concat(
-		readTools(),
-	)
+	return slices.Concat(readTools())
 })
