@@ -34,7 +34,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("Read", a.readCommands())
-	group("Set up", a.serveCommands(), a.versionCommands())
+	group("Set up", a.workspaceCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.versionCommands())
 	return root
 }
 

@@ -119,3 +119,8 @@ func (s Setting) expected() string {
 	}
 	return "a table of texts"
 }
+
+// IsGuard reports whether the setting decides who may act as the user, or on their machine.
+func (s Setting) IsGuard() bool {
+	return strings.HasPrefix(s.Key, "writes.") || strings.HasPrefix(s.Key, "bridge.")
+}

@@ -30,6 +30,8 @@ type Registry struct {
 	Accounts *account.Store
 	Getenv   func(string) string
 	Now      func() time.Time
+	// Default, if set, is the workspace of a request that names none, whatever the settings say.
+	Default string
 
 	mutex sync.Mutex
 	open  map[string]*Team
@@ -92,6 +94,7 @@ func (r *Registry) For(name string, target message.Target) (*Team, error) {
 	if len(accounts) == 0 {
 		return nil, errNoWorkspace
 	}
+	name = cmp.Or(message.Trim(name), r.Default)
 	if link := cmp.Or(target.Host, target.Team); link != "" && link != "slack.com" && link != "app.slack.com" {
 		linked := slices.DeleteFunc(slices.Clone(accounts), func(a account.Account) bool { return !answersTo(a, link) })
 		// An export does not give its address, and an Enterprise link may name the organisation.
@@ -107,7 +110,7 @@ func (r *Registry) For(name string, target message.Target) (*Team, error) {
 				Suggest(namesOf(accounts)...).Then("sign in to it with `slackhand login`, or name the workspace")
 		}
 	}
-	if name = message.Trim(name); name == "" {
+	if name == "" {
 		return r.openTeam(accounts[0], settings)
 	}
 	index := slices.IndexFunc(accounts, func(a account.Account) bool { return strings.EqualFold(a.Name, name) })
