@@ -69,7 +69,9 @@ func contentHash(record message.Record) string {
 	return hash(gjson.Get(record.Raw, "text").Str + record.Edited.String())
 }
 
-func (p *planner) route(method string, args slack.Args) { p.Routes = append(p.Routes, Call{method, args}) }
+func (p *planner) route(method string, args slack.Args) {
+	p.Routes = append(p.Routes, Call{method, args})
+}
 
 var emojiName = regexp.MustCompile(`^[\pL\pN_+'-]{1,100}(::skin-tone-[2-6])?$`)
 

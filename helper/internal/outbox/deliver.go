@@ -120,7 +120,9 @@ var emojiCode = regexp.MustCompile(`:[a-z0-9_+-]+:`)
 
 // sameWords overlooks what Slack rewrites: links, line breaks and emoji.
 func sameWords(one, other string) bool {
-	words := func(mrkdwn string) string { return lettersAndDigits(emojiCode.ReplaceAllString(markup.Text(mrkdwn, nil), "")) }
+	words := func(mrkdwn string) string {
+		return lettersAndDigits(emojiCode.ReplaceAllString(markup.Text(mrkdwn, nil), ""))
+	}
 	return words(one) == words(other)
 }
 

@@ -114,6 +114,8 @@ type Raw struct {
 	Text string
 	// Shown, if set, is what the preview gives as the text: all that Text and the file say, in a form fit to read.
 	Shown string
+	// Details are further lines for the preview.
+	Details []string
 	// FileName and File are an optional attachment, of which Text is then the comment.
 	FileName string
 	File     []byte
@@ -148,7 +150,11 @@ func (b *Box) Raw(ctx context.Context, request Raw) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p.Source, p.Text, p.Notice = request.Text, cmp.Or(request.Shown, markup.Text(request.Text, nil)), request.Notice
+	if _, err := p.scanner.text(request.Text); err != nil {
+		return nil, err
+	}
+	p.Text, p.Notice = cmp.Or(request.Shown, markup.Text(request.Text, nil)), request.Notice
+	p.Details = append(p.Details, request.Details...)
 	p.Links, p.Fetches = markup.Addresses(markup.Text(request.Text, nil)), len(p.Files) > 0
 	if _, err := p.finish(ctx); err != nil {
 		return nil, err

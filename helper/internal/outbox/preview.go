@@ -31,16 +31,21 @@ type Preview struct {
 	Files       []File   `json:"files,omitempty"`
 	Notice      string   `json:"notice,omitempty"` // a fixed text that is approved for later
 
-	Outsiders  bool     `json:"outsiders,omitempty"`   // people of other organisations read it
-	MassPings  []string `json:"mass_pings,omitempty"`  // @here, @channel and @everyone
-	Fetches    bool     `json:"fetches,omitempty"`     // Slack has no switch to keep it from fetching Links
-	Secrets    []string `json:"secrets,omitempty"`     // what looks like one, and where
+	Outsiders  bool     `json:"outsiders,omitempty"`  // people of other organisations read it
+	MassPings  []string `json:"mass_pings,omitempty"` // @here, @channel and @everyone
+	Fetches    bool     `json:"fetches,omitempty"`    // Slack has no switch to keep it from fetching Links
+	Secrets    []string `json:"secrets,omitempty"`    // what looks like one, and where
 	Unattended bool     `json:"unattended,omitempty"` // writes.auto covers it
 }
 
 // Heading says in one line what is done, where and as whom.
 func (p Preview) Heading() string {
 	return oneLine(fmt.Sprintf("%s %s in %s, as %s", p.Verb, p.Destination, p.Workspace, p.As))
+}
+
+// Top is the heading and the warnings.
+func (p Preview) Top() string {
+	return strings.Join(append([]string{p.Heading()}, p.warnings()...), "\nWARNING: ")
 }
 
 // String is the whole preview. Only slackhand's own words start a line.
@@ -56,7 +61,7 @@ var massPings = map[string]string{
 }
 
 func (p Preview) render(shorten func(string) string) string {
-	lines := []string{p.Heading()}
+	lines := []string{p.Top()}
 	add := func(label string, values ...string) {
 		for _, value := range values {
 			lines = append(lines, label+oneLine(value))
@@ -67,7 +72,6 @@ func (p Preview) render(shorten func(string) string) string {
 			lines = append(lines, label+"\n  "+strings.ReplaceAll(markup.Printable(shorten(text)), "\n", "\n  "))
 		}
 	}
-	add("WARNING: ", p.warnings()...)
 	add("", p.Details...)
 	if len(p.Pings) > 0 {
 		add("pings: ", strings.Join(p.Pings, ", "))
@@ -88,7 +92,7 @@ func (p Preview) render(shorten func(string) string) string {
 
 func (p Preview) warnings() (warnings []string) {
 	for _, secret := range p.Secrets {
-		warnings = append(warnings, "looks like a secret: "+secret)
+		warnings = append(warnings, "looks like a secret: "+oneLine(secret))
 	}
 	if p.Outsiders {
 		warnings = append(warnings, "people outside your organisation will read this")
