@@ -26,10 +26,11 @@ import (
 
 // The files of an archive's folder.
 const (
-	logName   = "log.jsonl.zst"
-	indexName = "index.db"
-	lockName  = "write.lock"
-	filesName = "files"
+	logName           = "log.jsonl.zst"
+	indexName         = "index.db"
+	lockName          = "write.lock"
+	filesName         = "files"
+	conversationsName = "conversations"
 )
 
 const (

@@ -17,11 +17,17 @@ const maxFileText = 1 << 20
 
 // FileDir is the folder for a file's saved bytes, which a purge of a message
 // that shares the file removes. The caller makes it.
-func (a *Archive) FileDir(fileID string) string {
-	if fileID == "" || !isPlainID(fileID) {
-		fileID = "_" + hex.EncodeToString([]byte(fileID[:min(len(fileID), 100)]))
+func (a *Archive) FileDir(fileID string) string { return a.folder(filesName, fileID) }
+
+// ConversationDir is a folder for what others derive from a conversation's
+// messages, which any purge that touches it removes. The caller makes it.
+func (a *Archive) ConversationDir(channel string) string { return a.folder(conversationsName, channel) }
+
+func (a *Archive) folder(kind, id string) string {
+	if id == "" || !isPlainID(id) {
+		id = "_" + hex.EncodeToString([]byte(id[:min(len(id), 100)]))
 	}
-	return filepath.Join(a.dir, filesName, fileID)
+	return filepath.Join(a.dir, kind, id)
 }
 
 // PutFileText makes the messages that share a file, now or later, findable by

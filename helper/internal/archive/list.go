@@ -47,11 +47,11 @@ func (a *Archive) List(ctx context.Context, filter Filter) ([]message.Record, er
 	})
 }
 
-// Outline returns a conversation's messages and replies that are not deleted,
+// Outline returns a conversation's messages and replies, deleted ones too,
 // newest first, without Raw and with the reply counts that Slack gave.
 func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) ([]message.Record, error) {
 	const rowsAtOnce = 2000 // so that the JSON of a whole conversation is never in memory
-	query, args := Filter{Channels: []string{channel}, Range: r}.sql()
+	query, args := Filter{Channels: []string{channel}, Range: r, IncludeDeleted: true}.sql()
 	return read(ctx, a, func(x *index) ([]message.Record, error) {
 		rows, err := selectRows(x.db, noReplies+query, args...)
 		if err != nil {

@@ -43,18 +43,31 @@ func (p purgedRanges) filter(e entry) (entry, bool) {
 	return e, e.ts > until
 }
 
-// Purged counts what a purge removed.
-type Purged struct {
+// Purged returns the time up to which a conversation is purged, or zero. For ""
+// it is the latest over all conversations.
+func (a *Archive) Purged(ctx context.Context, channel string) (until message.TS, err error) {
+	ranges, err := read(ctx, a, (*index).purgedRanges)
+	for id, end := range ranges {
+		if channel == "" && end != message.Latest || id == channel || id == everywhere {
+			until = max(until, end)
+		}
+	}
+	return until, err
+}
+
+// Removed counts what a purge removed.
+type Removed struct {
 	Messages int `json:"messages"`
 	Files    int `json:"files"` // whose bytes were saved
 }
 
 // Purge removes every version of the messages up to a time, in some
 // conversations or, if none is given, in all. Their files go too, and such
-// messages are never stored again. It rewrites the log and the index.
-func (a *Archive) Purge(ctx context.Context, channels []string, until message.TS) (purged Purged, err error) {
+// messages are never stored again. It rewrites the log and the index. With
+// message.Latest the conversations themselves are forgotten too.
+func (a *Archive) Purge(ctx context.Context, channels []string, until message.TS) (purged Removed, err error) {
 	if until <= 0 {
-		return Purged{}, fault.New(fault.Invalid, "a purge needs the time up to which it removes messages")
+		return Removed{}, fault.New(fault.Invalid, "a purge needs the time up to which it removes messages")
 	}
 	if len(channels) == 0 {
 		channels = []string{everywhere}
@@ -76,6 +89,13 @@ func (a *Archive) Purge(ctx context.Context, channels []string, until message.TS
 		}
 		for _, channel := range channels {
 			ranges[channel] = max(ranges[channel], until)
+			derived := a.ConversationDir(channel)
+			if channel == everywhere {
+				derived = filepath.Dir(derived)
+			}
+			if err := os.RemoveAll(derived); err != nil {
+				return err
+			}
 		}
 		if purged.Files, err = a.rewrite(ctx, x.log, ranges); err != nil {
 			return err
@@ -136,6 +156,8 @@ func (p purgedRanges) survivors(entries []entry, purgedFiles map[string]bool) (l
 		switch e.kind {
 		case kindMessage:
 			e, keep = p.filter(e)
+		case kindConversation:
+			keep = p[e.id] != message.Latest
 		case kindFileText:
 			keep = !purgedFiles[e.id]
 		case kindPurged, kindHeader:

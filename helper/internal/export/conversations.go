@@ -5,10 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"slackhand/helper/internal/archive"
 	"slackhand/helper/message"
 )
 
@@ -39,8 +41,40 @@ func (run *importer) storeConversations(ctx context.Context, options Options) (m
 		for _, id := range idsInExport[conversation.ID] {
 			ids[id] = conversation.ID
 		}
+		if err := run.adoptUnlisted(ctx, conversation); err != nil {
+			return nil, err
+		}
 	}
 	return ids, err
+}
+
+// adoptUnlisted moves the messages of a folder that an earlier export did not
+// list to its conversation, now that the ID is known.
+func (run *importer) adoptUnlisted(ctx context.Context, conversation message.Conversation) error {
+	madeUp := madeUpID(conversation.Name)
+	if _, found, err := run.into.Conversation(ctx, madeUp); !found || madeUp == conversation.ID {
+		return err
+	}
+	page := archive.Filter{Channels: []string{madeUp}, IncludeDeleted: true, Limit: pageSize}
+	var observed time.Time
+	for {
+		records, err := run.into.List(ctx, page)
+		if err != nil {
+			return err
+		} else if len(records) == 0 {
+			_, err := run.into.Purge(ctx, []string{madeUp}, message.Latest)
+			return err
+		}
+		if observed.IsZero() {
+			observed = records[0].TS.Time()
+		}
+		for i, record := range records {
+			records[i].Channel, page.Range.Until = conversation.ID, record.TS-1
+		}
+		if _, err := run.into.Merge(ctx, records, observed); err != nil {
+			return err
+		}
+	}
 }
 
 // complete adds what an export does not say of a conversation and the archive

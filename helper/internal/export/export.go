@@ -39,6 +39,7 @@ type Export struct {
 	// Skipped grows as Records goes through the files.
 	Skipped []Skip
 
+	rewritten bool     // by Write, from an archive that may have had gaps
 	gridTeams []string // all workspaces of an organisation's export
 	days      []day    // in time order
 	buffer    []byte

@@ -97,10 +97,12 @@ func Import(ctx context.Context, source *Export, into *archive.Archive, options 
 			}
 		}
 	}
-	err = run.flush(ctx)
+	if err := run.flush(ctx); err != nil {
+		return run.Imported, err
+	}
 	options.report(len(source.days), len(source.days))
 	run.Conversations, run.Skipped = len(withMessages), source.Skipped
-	return run.Imported, err
+	return run.Imported, run.recordCoverage(ctx, ids)
 }
 
 func claim(ctx context.Context, source *Export, into *archive.Archive, teamID string) error {
@@ -121,6 +123,7 @@ type importer struct {
 	source   *Export
 	into     *archive.Archive
 	observed time.Time
+	oldest   message.TS
 	handles  map[string]string // of the listed people
 
 	// What the next flush stores.
@@ -137,6 +140,7 @@ func (run *importer) add(record message.Record) {
 	}
 	run.records, run.bytes = append(run.records, record), run.bytes+len(record.Raw)
 	run.Messages++
+	run.oldest = min(cmp.Or(run.oldest, record.TS), record.TS)
 	if _, listed := run.handles[record.User]; !listed && strings.Contains(record.Raw, `"user_profile"`) {
 		if profile := gjson.Get(record.Raw, "user_profile"); profile.IsObject() && record.User != "" {
 			run.unlisted[record.User] = message.ParsePerson(fmt.Sprintf(`{"id":%s,"name":%s,"team_id":%s,"profile":%s}`,

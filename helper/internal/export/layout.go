@@ -42,6 +42,7 @@ func listFlag(name string) (flag string, isList bool) {
 type folder struct {
 	root, name string
 	channel    string
+	damaged    bool
 	days       []file
 }
 
@@ -117,7 +118,7 @@ func (e *Export) readList(f file, name, flag string, in *root, listed map[string
 		case id == "":
 			e.skip(f.name, "an item has no id")
 		case name == teamList:
-			e.TeamID = id
+			e.TeamID, e.rewritten = id, true
 		case name == peopleList || name == gridPeopleList:
 			person := message.ParsePerson(raw)
 			if in.teams.add(person.Team); !listed[id] {

@@ -55,6 +55,7 @@ func (e *Export) recordsOf(d day) iter.Seq[message.Record] {
 		}
 		if firstErr != nil {
 			e.lose(d.name, firstErr.Error())
+			d.folder.damaged = true
 		}
 	}
 }

@@ -16,6 +16,9 @@ import (
 	"slackhand/helper/message"
 )
 
+// pageSize is how many messages are read from an archive at a time.
+const pageSize = 2000
+
 // Written counts what Write wrote.
 type Written struct {
 	Messages      int `json:"messages"`
@@ -139,7 +142,7 @@ func (w *listWriter) close() error {
 }
 
 func (w *listWriter) addMessages(ctx context.Context, source *archive.Archive, channel, folder string) error {
-	page := archive.Filter{Channels: []string{channel}, IncludeDeleted: true, OldestFirst: true, Limit: 2000}
+	page := archive.Filter{Channels: []string{channel}, IncludeDeleted: true, OldestFirst: true, Limit: pageSize}
 	for w.err == nil {
 		records, err := source.List(ctx, page)
 		if err != nil || len(records) == 0 {

@@ -1,0 +1,69 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/archive"
+	"slackhand/helper/message"
+)
+
+const coverageState, workspace = "export/covered", "workspace"
+
+// coverage has the spans of time that finished imports hold, oldest first, by
+// conversation and for the workspace.
+type coverage map[string][]message.Range
+
+// Covered returns the latest span of time for which finished imports hold all
+// of a conversation, or for "" of the conversations that they had.
+func Covered(ctx context.Context, in *archive.Archive, channel string) (message.Range, bool, error) {
+	states, err := in.States(ctx, coverageState)
+	// Callers ask for every conversation in turn, so the rest is not decoded.
+	last := gjson.ParseBytes(states[coverageState]).Get(gjson.Escape(cmp.Or(channel, workspace)) + "|@reverse|0")
+	return message.Range{Since: message.OptionalTS(last.Get("since").Str), Until: message.OptionalTS(last.Get("until").Str)}, last.Exists(), err
+}
+
+// recordCoverage takes the archive's IDs by those of the export.
+func (run *importer) recordCoverage(ctx context.Context, ids map[string]string) error {
+	whole := message.Range{Since: run.oldest, Until: message.At(run.observed)}
+	if run.source.rewritten || run.oldest == 0 || whole.IsEmpty() {
+		return nil
+	}
+	all := coverage{}
+	if _, err := run.into.State(ctx, coverageState, &all); err != nil {
+		return err
+	}
+	for _, d := range run.source.days {
+		if d.folder.damaged {
+			delete(ids, d.folder.channel)
+		}
+	}
+	all.add(workspace, whole)
+	for _, conversation := range run.source.Conversations {
+		span := whole
+		if message.OptionalTS(gjson.Get(conversation.Raw, "created").String()) >= whole.Since {
+			span.Since = 0
+		}
+		if id, found := ids[conversation.ID]; found {
+			all.add(id, span)
+		}
+	}
+	return run.into.SetState(ctx, coverageState, all)
+}
+
+func (c coverage) add(channel string, span message.Range) {
+	spans := append(c[channel], span)
+	slices.SortFunc(spans, func(a, b message.Range) int { return cmp.Compare(a.Since, b.Since) })
+	merged := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &merged[len(merged)-1]; next.Since <= last.Until {
+			last.Until = max(last.Until, next.Until)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	c[channel] = merged
+}
