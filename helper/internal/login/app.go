@@ -29,7 +29,7 @@ func manifestScopes() (scopes []string) {
 }
 
 func (f Flow) scopes() []string {
-	if f.Config.Hosted.Enabled {
+	if f.settings.Hosted.Enabled {
 		return append(manifestScopes(), hostedScopes...)
 	}
 	return manifestScopes()
@@ -37,7 +37,7 @@ func (f Flow) scopes() []string {
 
 // appLink leads to Slack's form for a new app, filled in from the manifest and the settings.
 func (f Flow) appLink() string {
-	app, _ := sjson.Set(manifest(), "oauth_config.redirect_urls.0", redirectURL(f.Config.Login.OAuthPort))
+	app, _ := sjson.Set(manifest(), "oauth_config.redirect_urls.0", redirectURL(f.settings.Login.OAuthPort))
 	app, _ = sjson.Set(app, "oauth_config.scopes.user", f.scopes())
 	return "https://api.slack.com/apps?new_app=1&manifest_json=" + strings.ReplaceAll(url.QueryEscape(gjson.Get(app, "@ugly").Raw), "+", "%20")
 }

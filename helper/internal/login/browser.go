@@ -22,9 +22,9 @@ const (
 	usePaste     = "or use `slackhand login --paste`"
 )
 
-// Browser opens a window on a throwaway profile, waits while the person signs
+// browser opens a window on a throwaway profile, waits while the person signs
 // in there, and keeps every workspace that the window is then signed in to.
-func (f Flow) Browser(ctx context.Context) (Result, error) {
+func (f Flow) browser(ctx context.Context) (Result, error) {
 	candidates, err := f.watchBrowser(ctx)
 	if err != nil {
 		return Result{}, err
@@ -37,18 +37,18 @@ func (f Flow) watchBrowser(ctx context.Context) ([]candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := FindBrowser(f.Config.Login, f.Getenv)
+	program, err := FindBrowser(f.settings.Login, f.teams.Getenv)
 	if err != nil {
 		return nil, err
 	}
 	// A browser from the settings may find its own display.
-	if f.Config.Login.Browser == "" && !hasDisplay(f.Getenv) {
+	if f.settings.Login.Browser == "" && !hasDisplay(f.teams.Getenv) {
 		return nil, fault.New(fault.Unavailable, "there is no display to open a browser on").Then("run `slackhand login` on your desktop, " + usePaste)
 	}
 	f.Say("A browser window opens on a new, empty profile, so this is a full sign-in: email, password or single sign-on. " +
 		"If Slack offers its app, choose to use Slack in your browser. The window closes by itself, and its profile is deleted.")
 
-	ctx, cancel := context.WithTimeout(ctx, f.Config.Login.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, f.settings.Login.Timeout)
 	defer cancel()
 	start, _ := network.Route(signInPage)
 	window, err := openWindow(ctx, program, start)
@@ -76,7 +76,7 @@ func (f Flow) watchBrowser(ctx context.Context) ([]candidate, error) {
 func (f Flow) gaveUp(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fault.New(fault.AuthFailed, "nobody signed in within %s", f.Config.Login.Timeout).Then("try again, raise login.timeout, " + usePaste)
+		return fault.New(fault.AuthFailed, "nobody signed in within %s", f.settings.Login.Timeout).Then("try again, raise login.timeout, " + usePaste)
 	case ctx.Err() != nil:
 		return fault.New(fault.Unavailable, "the sign-in was cancelled: %w", ctx.Err())
 	}

@@ -3,6 +3,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,17 +11,15 @@ import (
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/slack"
+	"slackhand/helper/internal/team"
 )
 
 // Flow is one sign-in or sign-out, and the person at the other end of it.
 type Flow struct {
-	Paths    config.Paths
-	Accounts *account.Store
-	Config   config.Config
-	Getenv   func(string) string
+	teams     *team.Registry
+	settings  config.Config
+	workspace string // empty lets the workspace keep its own name
 
-	// Workspace is the name to keep the login under. Empty means the workspace's own.
-	Workspace string
 	// AllowEnterprise is consent to using an Enterprise browser session. Only
 	// the command line may set it.
 	AllowEnterprise bool
@@ -30,10 +29,54 @@ type Flow struct {
 	Say func(text string)
 }
 
-// Result is what a sign-in achieved.
+// New prepares a flow for the named workspace, or for whichever one it reaches.
+func New(teams *team.Registry, workspace string) (Flow, error) {
+	if err := teams.CheckPersonal(); err != nil {
+		return Flow{}, err
+	}
+	settings, err := teams.Config()
+	if err == nil && workspace != "" {
+		workspace, err = account.CleanName(workspace)
+	}
+	return Flow{teams: teams, settings: settings, workspace: workspace, Say: func(string) {}}, err
+}
+
+// SignIn takes the usual way: the files that the settings name, OAuth again
+// where an OAuth login has broken, and otherwise the browser.
+func (f Flow) SignIn(ctx context.Context) (Result, error) {
+	if f.settings.TokenFile != "" || f.settings.CookieFile != "" {
+		return f.files(ctx)
+	}
+	if earlier, err := f.chosen(); err == nil && earlier.Problem != "" && earlier.Credentials.ClientID != "" {
+		return f.OAuth(ctx, earlier.Credentials.ClientID)
+	}
+	return f.browser(ctx)
+}
+
+// chosen returns the named workspace, or else the first that is signed in, the default one first.
+func (f Flow) chosen() (account.Account, error) {
+	accounts, err := f.teams.List()
+	if err != nil {
+		return account.Account{}, err
+	}
+	var names []string
+	for _, stored := range accounts {
+		if !stored.SignedIn() {
+			continue
+		}
+		if names = append(names, stored.Name); f.workspace == "" || f.workspace == stored.Name {
+			return stored, nil
+		}
+	}
+	return account.Account{}, fault.New(fault.NotFound, "there is no login to %s", cmp.Or(f.workspace, "any workspace")).
+		Suggest(names...).Then("`slackhand workspaces` lists the workspaces")
+}
+
+// Result is what a sign-in or sign-out achieved.
 type Result struct {
 	Workspaces []account.Account `json:"workspaces"`
 	Notes      []string          `json:"notes,omitempty"`
+	Unfinished bool              `json:"-"` // the person is still signing in
 }
 
 // candidate is a login that Slack has not confirmed yet.
@@ -67,8 +110,8 @@ func (f Flow) admit(ctx context.Context, candidates []candidate) (Result, error)
 	if len(verified) == 0 {
 		return Result{}, firstErr
 	}
-	err := f.Accounts.Edit(func(stored []account.Account) (_ []account.Account, err error) {
-		stored, result.Workspaces, err = place(stored, verified, f.Workspace)
+	err := f.teams.Accounts.Edit(func(stored []account.Account) (_ []account.Account, err error) {
+		stored, result.Workspaces, err = place(stored, verified, f.workspace)
 		return stored, err
 	})
 	if err != nil {
@@ -82,8 +125,8 @@ func (f Flow) admit(ctx context.Context, candidates []candidate) (Result, error)
 // be an Enterprise one unless the person has agreed.
 func (f Flow) verify(ctx context.Context, found candidate) (account.Account, error) {
 	isSession := found.Kind == account.Session
-	warned := isSession && (found.IsEnterprise() || !found.ordinary && !f.AllowEnterprise && f.Ask != nil &&
-		f.Ask("Is "+label(found.Account)+" part of an Enterprise organisation?"))
+	warned := isSession && (found.IsEnterprise() || !found.ordinary && !f.AllowEnterprise &&
+		f.agrees("Is "+label(found.Account)+" part of an Enterprise organisation?"))
 	if warned {
 		if err := f.consent(found.Account); err != nil {
 			return account.Account{}, err
@@ -99,8 +142,10 @@ func (f Flow) verify(ctx context.Context, found candidate) (account.Account, err
 	return login, err
 }
 
+func (f Flow) agrees(question string) bool { return f.Ask != nil && f.Ask(question) }
+
 func (f Flow) consent(login account.Account) error {
-	if f.AllowEnterprise || f.Ask != nil && f.Ask(enterpriseRisk+". `slackhand login --oauth` is the safe way in. Use the session for "+label(login)+" anyway?") {
+	if f.AllowEnterprise || f.agrees(enterpriseRisk+". `slackhand login --oauth` is the safe way in. Use the session for "+label(login)+" anyway?") {
 		return nil
 	}
 	return fault.New(fault.AuthFailed, "%s is part of an Enterprise organisation, so its session was not kept. %s", label(login), enterpriseRisk).
@@ -137,9 +182,12 @@ func (f Flow) advice(logins []account.Account) (notes []string) {
 		if missing := MissingScopes(login); len(missing) > 0 {
 			notes = append(notes, scopesNote(login, missing))
 		}
-		if login.Kind == account.Session && login.IsEnterprise() && !f.Config.Archive.SyncEnterprise {
+		if login.Kind == account.Session && login.IsEnterprise() && !f.settings.Archive.SyncEnterprise {
 			notes = append(notes, login.Name+" is an Enterprise session, so it does not sync by itself.")
 		}
+	}
+	if all, _ := f.teams.List(); len(all) > 0 && named(logins, all[0].Name) < 0 {
+		notes = append(notes, "The default workspace is still "+all[0].Name+"; `slackhand workspaces use "+logins[0].Name+"` changes that.")
 	}
 	if slices.ContainsFunc(logins, func(login account.Account) bool { return login.Kind == account.Session }) {
 		notes = append(notes, sessionRisk)
@@ -149,10 +197,12 @@ func (f Flow) advice(logins []account.Account) (notes []string) {
 
 // client speaks for a login that is not in the store.
 func (f Flow) client(login account.Account) (*slack.Client, error) {
-	return slack.New(slack.Options{Account: login, Config: f.Config, Paths: f.Paths, Getenv: f.Getenv})
+	return slack.New(slack.Options{Account: login, Config: f.settings, Paths: f.teams.Paths, Getenv: f.teams.Getenv})
 }
 
-func (f Flow) network() (*slack.Network, error) { return slack.NewNetwork(f.Config.Slack, f.Getenv) }
+func (f Flow) network() (*slack.Network, error) {
+	return slack.NewNetwork(f.settings.Slack, f.teams.Getenv)
+}
 
 func label(login account.Account) string {
 	if name := ownName(login); name != "" {

@@ -10,12 +10,16 @@ import (
 // Logout forgets a workspace's credentials and keeps its archive readable. It
 // revokes the tokens of an OAuth login. Other credentials were the user's before
 // they were slackhand's, or serve other workspaces too, and stay valid.
-func (f Flow) Logout(ctx context.Context, name string) (Result, error) {
-	var before, after account.Account
-	err := f.Accounts.Update(name, func(stored *account.Account) error {
-		if !stored.SignedIn() {
-			return fault.New(fault.Invalid, "%s is not signed in", name).Then("`slackhand workspaces` shows which are")
-		}
+func (f Flow) Logout(ctx context.Context) (Result, error) {
+	before, err := f.chosen()
+	if err != nil {
+		return Result{}, err
+	}
+	if !f.agrees("Sign out of " + before.Name + "?") {
+		return Result{}, fault.New(fault.Invalid, "still signed in to %s, as signing out was not confirmed", before.Name).Then("answer yes on a terminal, or add --yes")
+	}
+	var after account.Account
+	err = f.teams.Accounts.Update(before.Name, func(stored *account.Account) error {
 		before = *stored
 		stored.Kind, stored.Scopes, stored.Problem = account.Local, nil, ""
 		stored.Credentials = account.Credentials{ClientID: before.Credentials.ClientID} // no secret, and it saves asking again

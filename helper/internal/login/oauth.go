@@ -38,7 +38,7 @@ func (f Flow) OAuth(ctx context.Context, clientID string) (Result, error) {
 		return Result{}, err
 	}
 	defer network.Close()
-	callback, err := listenForCallback(f.Config.Login.OAuthPort)
+	callback, err := listenForCallback(f.settings.Login.OAuthPort)
 	if err != nil {
 		return Result{}, err
 	}
@@ -46,7 +46,7 @@ func (f Flow) OAuth(ctx context.Context, clientID string) (Result, error) {
 
 	login := account.Account{Kind: account.User, Credentials: account.Credentials{ClientID: clientID}}
 	page, scopeKey := "https://slack.com/oauth/v2/authorize", "user_scope"
-	if f.Config.Hosted.Enabled { // the hosted MCP server has a flow of its own
+	if f.settings.Hosted.Enabled { // the hosted MCP server has a flow of its own
 		page, scopeKey, login.Credentials.GrantMethod = "https://slack.com/oauth/v2_user/authorize", "scope", "oauth.v2.user.access"
 	}
 	verifier := oauth2.GenerateVerifier()
@@ -57,7 +57,7 @@ func (f Flow) OAuth(ctx context.Context, clientID string) (Result, error) {
 	f.Say("Approve slackhand in your browser. If no window opens, visit:\n" + page)
 	f.show(page)
 
-	code, err := callback.wait(ctx, f.Config.Login.Timeout)
+	code, err := callback.wait(ctx, f.settings.Login.Timeout)
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,14 +71,13 @@ func (f Flow) OAuth(ctx context.Context, clientID string) (Result, error) {
 }
 
 func (f Flow) clientID(given string) (string, error) {
-	clientID := message.Trim(cmp.Or(given, f.Config.Login.OAuthClientID))
-	stored, err := f.Accounts.List()
+	clientID := message.Trim(cmp.Or(given, f.settings.Login.OAuthClientID))
+	stored, err := f.teams.Accounts.List()
 	if err != nil {
 		return "", err
 	}
-	wanted, _ := account.CleanName(f.Workspace)
 	for _, earlier := range stored {
-		if clientID == "" && (wanted == "" || wanted == earlier.Name) {
+		if clientID == "" && (f.workspace == "" || f.workspace == earlier.Name) {
 			clientID = earlier.Credentials.ClientID
 		}
 	}
@@ -99,8 +98,8 @@ func (f Flow) show(page string) {
 	if runtime.GOOS == "darwin" {
 		opener = "open"
 	}
-	program := findProgram(cmp.Or(f.Config.Login.Browser, opener), f.Getenv)
-	if program == "" || f.Config.Login.Browser == "" && !hasDisplay(f.Getenv) {
+	program := findProgram(cmp.Or(f.settings.Login.Browser, opener), f.teams.Getenv)
+	if program == "" || f.settings.Login.Browser == "" && !hasDisplay(f.teams.Getenv) {
 		return
 	}
 	if command := exec.Command(program, page); command.Start() == nil {

@@ -11,13 +11,6 @@ import (
 	"slackhand/helper/internal/account"
 )
 
-// PasteHelp says what Paste accepts.
-const PasteHelp = `Paste one of these:
-  - a request to /api/ from Slack in your browser (developer tools, Network, Copy as cURL)
-  - the xoxc token and the cookie named d (xoxd-…)
-  - the cookie named d and your workspace's address, such as acme.slack.com
-  - an xoxp or xoxb token`
-
 // Paste signs in with the credentials that it finds anywhere in text.
 func (f Flow) Paste(ctx context.Context, text string) (Result, error) {
 	candidates, err := f.find(text)
@@ -27,19 +20,10 @@ func (f Flow) Paste(ctx context.Context, text string) (Result, error) {
 	return f.admit(ctx, candidates)
 }
 
-// Lacks returns why text is not yet enough for Paste, or nil.
-func (f Flow) Lacks(text string) error {
-	_, err := f.find(text)
-	return err
-}
-
-// UsesFiles reports whether the settings keep the credentials in files.
-func (f Flow) UsesFiles() bool { return f.Config.TokenFile != "" || f.Config.CookieFile != "" }
-
-// Files signs in with token_file and cookie_file. The secrets stay there, and
+// files signs in with token_file and cookie_file. The secrets stay there, and
 // are read again whenever they are needed.
-func (f Flow) Files(ctx context.Context) (Result, error) {
-	filed := account.Credentials{TokenFile: f.settingPath(f.Config.TokenFile), CookieFile: f.settingPath(f.Config.CookieFile)}
+func (f Flow) files(ctx context.Context) (Result, error) {
+	filed := account.Credentials{TokenFile: f.settingPath(f.settings.TokenFile), CookieFile: f.settingPath(f.settings.CookieFile)}
 	text, err := filed.ReadFiles()
 	if err != nil {
 		return Result{}, err
@@ -61,12 +45,12 @@ func (f Flow) Files(ctx context.Context) (Result, error) {
 // settingPath reads ~ as the home folder, and a relative path from beside config.toml.
 func (f Flow) settingPath(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(f.Getenv("HOME"), rest)
+		return filepath.Join(f.teams.Getenv("HOME"), rest)
 	}
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(filepath.Dir(f.Paths.Config), path)
+	return filepath.Join(filepath.Dir(f.teams.Paths.Config), path)
 }
 
 var (
@@ -162,7 +146,7 @@ func (f Flow) address(text string) (address string) {
 	if match := bareNameForm.FindStringSubmatch(text); address == "" && match != nil && match[1]+match[2] != "d" {
 		return "https://" + strings.ToLower(match[1]+match[2]) + ".slack.com/"
 	}
-	standIn := account.Account{URL: f.Getenv("SLACKHAND_API_URL")}
+	standIn := account.Account{URL: f.teams.Getenv("SLACKHAND_API_URL")}
 	if address == "" && standIn.Host() != "" && strings.Contains(text, standIn.Host()) {
 		return standIn.URL
 	}

@@ -14,6 +14,7 @@ type Pending struct {
 
 type attempt struct {
 	done   chan struct{}
+	said   []string
 	ended  time.Time
 	result Result
 	err    error
@@ -22,37 +23,45 @@ type attempt struct {
 // staleAfter is when an outcome that nobody came back for no longer answers a new request.
 const staleAfter = 10 * time.Minute
 
-// Wait begins the sign-in, unless one is under way or has an outcome to report,
-// and waits for it until ctx ends. If it is not finished then, it goes on.
-func (p *Pending) Wait(ctx context.Context, signIn func(context.Context) (Result, error)) (result Result, finished bool, err error) {
+// Wait begins the flow's SignIn, unless one is under way or has an outcome to
+// report, and waits for it until ctx ends. Then the result is Unfinished, with
+// what the person has to do as its notes, and the sign-in goes on.
+func (p *Pending) Wait(ctx context.Context, flow Flow) (Result, error) {
 	p.mutex.Lock()
 	if p.current == nil || !p.current.ended.IsZero() && time.Since(p.current.ended) > staleAfter {
-		p.current = p.begin(context.WithoutCancel(ctx), signIn)
+		p.current = p.begin(flow)
 	}
 	current := p.current
 	p.mutex.Unlock()
 
 	select {
 	case <-ctx.Done():
-		return Result{}, false, nil
 	case <-current.done:
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	if current.ended.IsZero() {
+		return Result{Unfinished: true, Notes: current.said}, nil
+	}
 	if p.current == current {
 		p.current = nil
 	}
-	return current.result, true, current.err
+	return current.result, current.err
 }
 
-func (p *Pending) begin(ctx context.Context, signIn func(context.Context) (Result, error)) *attempt {
+func (p *Pending) begin(flow Flow) *attempt {
 	begun := &attempt{done: make(chan struct{})}
-	go func() {
-		defer close(begun.done)
-		begun.result, begun.err = signIn(ctx)
+	flow.Say = func(text string) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		begun.ended = time.Now()
+		begun.said = append(begun.said, text)
+	}
+	go func() {
+		defer close(begun.done)
+		result, err := flow.SignIn(context.Background()) // free of the request's deadlines; login.timeout bounds it
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		begun.result, begun.err, begun.ended = result, err, time.Now()
 	}()
 	return begun
 }

@@ -14,9 +14,6 @@ import (
 // as named. The wanted name goes to the login that it fits, or else to the first.
 func place(stored, logins []account.Account, wanted string) (all, placed []account.Account, err error) {
 	if wanted != "" {
-		if wanted, err = account.CleanName(wanted); err != nil {
-			return nil, nil, err
-		}
 		holder := named(stored, wanted)
 		fitting := max(0, slices.IndexFunc(logins, func(login account.Account) bool {
 			return holder >= 0 && sameTeam(stored[holder], login) || holder < 0 && cmp.Or(login.Name, ownName(login)) == wanted
