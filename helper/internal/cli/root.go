@@ -34,7 +34,8 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("Read", a.readCommands())
-	group("Set up", a.workspaceCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.versionCommands())
+	group("Write", a.writeCommands())
+	group("Set up", a.loginCommands(), a.workspaceCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.hostedCommands(), a.versionCommands())
 	return root
 }
 
