@@ -54,11 +54,11 @@ func (f Flow) settingPath(path string) string {
 }
 
 var (
-	// What shells and JSON add: cmd.exe's carets, and escaped slashes.
-	unescaper = strings.NewReplacer("^", "", `\/`, "/")
+	// tidier drops cmd.exe's carets and JSON's escapes, and parts two secrets that were pasted as one word.
+	tidier = strings.NewReplacer("^", "", `\/`, "/", "xoxc-", " xoxc-", "xoxd-", " xoxd-")
 
 	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
-	bareNameForm   = regexp.MustCompile(`(?i)^\s*(?:([a-z0-9-]+)\s+\S*xoxd-\S+|\S*xoxd-\S+\s+([a-z0-9-]+))\s*$`)
+	secretForm     = regexp.MustCompile(`xox[a-z]-[\w%+/=-]*`)
 	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:\s]+["']?([0-9]+)`)
 	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
 	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)
@@ -69,7 +69,7 @@ func (f Flow) find(text string) ([]candidate, error) {
 	if len(text) > account.MaxTextBytes {
 		return nil, fault.New(fault.Invalid, "the text is longer than %d MiB", account.MaxTextBytes>>20).Then("paste only the credentials")
 	}
-	text = unescaper.Replace(text)
+	original, text := text, tidier.Replace(text)
 	tokens := account.FindTokens(text)
 	cookies := account.Credentials{Cookie: account.FindCookie(text)}
 	if match := cookieSForm.FindStringSubmatch(text); match != nil {
@@ -81,7 +81,7 @@ func (f Flow) find(text string) ([]candidate, error) {
 	case len(users) > 0:
 		return users, nil
 	case cookies.Cookie != "" && len(sessions) > 0:
-		if teams := signedInTeams(text, cookies); len(teams) > 0 {
+		if teams := signedInTeams(original, cookies); len(teams) > 0 {
 			return teams, nil
 		}
 		return f.withHints(sessions, text), nil
@@ -137,14 +137,13 @@ func (f Flow) withHints(sessions []candidate, text string) []candidate {
 // address returns the URL of the workspace that text names, or "".
 func (f Flow) address(text string) (address string) {
 	shared := []string{"app", "api", "edgeapi", "files", "www", "enterprise", "wss-primary", "wss-backup"}
-	for _, match := range hostForm.FindAllStringSubmatch(strings.NewReplacer("%2F", "/", "%2f", "/").Replace(text), -1) {
+	// No part of a secret may become a host's name, which is shown and looked up.
+	text = strings.NewReplacer("%2F", "/", "%2f", "/").Replace(secretForm.ReplaceAllString(text, " "))
+	for _, match := range hostForm.FindAllStringSubmatch(text, -1) {
 		host := strings.ToLower(match[0])
 		if !slices.Contains(shared, strings.ToLower(match[1])) && (address == "" || strings.Contains(host, ".enterprise.")) {
 			address = "https://" + host + "/"
 		}
-	}
-	if match := bareNameForm.FindStringSubmatch(text); address == "" && match != nil && match[1]+match[2] != "d" {
-		return "https://" + strings.ToLower(match[1]+match[2]) + ".slack.com/"
 	}
 	standIn := account.Account{URL: f.teams.Getenv("SLACKHAND_API_URL")}
 	if address == "" && standIn.Host() != "" && strings.Contains(text, standIn.Host()) {
