@@ -133,7 +133,7 @@ func (r *request) authorize(in *http.Request, token string) error {
 		return refusal("invalid_auth")
 	case r.login.problem(in) != "":
 		return r.login.problem(in)
-	case m.tokens&r.login.kind == 0, r.login.kind == bySession && r.switches[sessionSwitch(r.call.Method)]:
+	case m.tokens&r.login.kind == 0, r.login.kind == bySession && r.keptFromSessions(r.call.Method):
 		return refusal("not_allowed_token_type")
 	case m.traits&listing != 0 && r.restricted():
 		return refusal("enterprise_is_restricted")

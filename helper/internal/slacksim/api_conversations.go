@@ -19,6 +19,7 @@ func (r *request) conversationsInfo() (object, error) {
 
 func (r *request) detailedJSON(c *conversation) object {
 	fields, own := r.conversationJSON(c), c.seats[r.user]
+	delete(fields, "is_user_deleted") // only listings have it
 	if own != nil {
 		fields["last_read"] = marker(own.lastRead)
 	}

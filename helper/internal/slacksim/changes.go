@@ -51,10 +51,7 @@ func (w *Workspace) delete(c *conversation, p *post) {
 	w.touch(&c.historyInvalid, QuietDeletes)
 	if len(p.replies) > 0 {
 		p.tombstone, p.user = true, slackbot
-		w.rewrite(p, encode(object{
-			"type": "message", "subtype": "tombstone", "ts": p.ts, "user": slackbot,
-			"text": "This message was deleted.", "hidden": true,
-		}))
+		w.rewrite(p, tombstone(p.ts))
 		if !w.switches[NoTombstones] {
 			w.publishChange(c, "message_changed", object{"message": p.json(), "previous_message": previous})
 			return
@@ -75,6 +72,12 @@ func (w *Workspace) delete(c *conversation, p *post) {
 		return
 	}
 	w.publishChange(c, "message_changed", object{"message": root.json(), "previous_message": root.json()})
+}
+
+func tombstone(ts message.TS) string {
+	return encode(object{
+		"type": "message", "subtype": "tombstone", "ts": ts, "user": slackbot, "text": "This message was deleted.", "hidden": true,
+	})
 }
 
 // React adds a person's reaction, if it is not there.

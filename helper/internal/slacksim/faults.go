@@ -52,7 +52,7 @@ type armedFault struct {
 func (w *Workspace) Inject(faults ...Fault) {
 	defer w.lock()()
 	for _, fault := range faults {
-		dice := rand.New(rand.NewPCG(fault.Seed, uint64(len(w.faults)))) //nolint:gosec // it has to be repeatable
+		dice := rand.New(rand.NewPCG(fault.Seed, uint64(len(w.faults))))
 		w.faults = append(w.faults, &armedFault{Fault: fault, dice: dice, cleared: make(chan struct{})})
 	}
 }

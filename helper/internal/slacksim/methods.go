@@ -117,15 +117,9 @@ func methodTable() map[string]method {
 	return table
 }
 
-// sessionSwitch names the switch that keeps a method from sessions, if there is one.
-func sessionSwitch(name string) Switch {
-	switch {
-	case name == "users.lookupByEmail":
-		return RefuseSessionEmailLookup
-	case strings.HasPrefix(name, "slackLists."):
-		return RefuseSessionLists
-	case strings.HasPrefix(name, "canvases."):
-		return RefuseSessionCanvases
-	}
-	return ""
+// keptFromSessions reports whether a switch keeps the method from sessions.
+func (w *Workspace) keptFromSessions(name string) bool {
+	return w.switches[RefuseSessionEmailLookup] && name == "users.lookupByEmail" ||
+		w.switches[RefuseSessionLists] && strings.HasPrefix(name, "slackLists.") ||
+		w.switches[RefuseSessionCanvases] && strings.HasPrefix(name, "canvases.")
 }

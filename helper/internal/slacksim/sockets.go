@@ -118,7 +118,8 @@ func (r *request) rtmConnect() (object, error) {
 		return nil, refusal("enterprise_is_restricted")
 	}
 	self := object{"id": r.user, "name": r.people[r.user].Handle}
-	return object{"url": r.socketURL("/websocket?token=" + r.login.Token), "team": r.teamJSON(), "self": self}, nil
+	team := object{"id": r.TeamID, "name": r.Name, "domain": r.Domain}
+	return object{"url": r.socketURL("/websocket?token=" + r.login.Token), "team": team, "self": self}, nil
 }
 
 func (s *site) serveWebsocket(out http.ResponseWriter, in *http.Request) {

@@ -33,7 +33,8 @@ type Options struct {
 	SecondCookie bool // sessions need the d-s cookie too
 	Switches     []Switch
 
-	// These hold for all the workspaces of one address.
+	// AddWorkspace does not read these.
+	Export  string           // a Slack export, as ZIP or folder, to start from
 	Address string           // loopback host and port
 	Now     func() time.Time // the real clock by default
 }
@@ -129,12 +130,7 @@ func New(options Options) (*Workspace, error) {
 	if !address.IP.IsLoopback() {
 		return nil, fmt.Errorf("%s is not a loopback address such as 127.0.0.1:8765", options.Address)
 	}
-	socket, err := net.ListenTCP("tcp", address)
-	if err != nil {
-		return nil, err
-	}
 	s := &site{
-		origin:  "http://" + socket.Addr().String(),
 		closing: make(chan struct{}),
 		clock:   options.Now,
 		methods: methodTable(),
@@ -144,7 +140,17 @@ func New(options Options) (*Workspace, error) {
 	if s.clock == nil {
 		s.clock = time.Now
 	}
-	w := s.AddWorkspace(options)
+	var w *Workspace
+	if options.Export == "" {
+		w = s.AddWorkspace(options)
+	} else if w, err = s.addExported(options); err != nil {
+		return nil, err
+	}
+	socket, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	s.origin = "http://" + socket.Addr().String()
 	s.server = &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
 	s.serving.Go(func() { _ = s.server.Serve(socket) }) // it only ever ends by Close
 	return w, nil
