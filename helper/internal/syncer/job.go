@@ -1,0 +1,200 @@
+package syncer
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/message"
+)
+
+const (
+	// cheapSweep is the cost in calls up to which a change is answered by a sweep at once.
+	cheapSweep = 40
+	// A conversation is swept this often if changes may hide in it, and this often in any case.
+	flaggedSweepEvery = day
+	quietSweepEvery   = 7 * day
+	longestPoll       = time.Hour
+)
+
+// job is one conversation's share of a pass.
+type job struct {
+	message.Conversation
+	state
+	pass *pass
+	seen Markers // as they were when the pass began
+
+	saved   string  // the state as it is stored
+	sweeper *walker // of the unfinished sweep
+	puzzled bool    // the sweep is owed only because this pass's look found nothing
+	counted bool    // in the pass's progress
+}
+
+func newJob(p *pass, conversation message.Conversation, stored state, seen Markers) *job {
+	j := &job{Conversation: conversation, state: stored, pass: p, seen: seen}
+	j.saved = j.fingerprint()
+	if p.Full && !j.isNew() {
+		j.Owed, j.Sweep = true, nil
+	}
+	if j.Sweep != nil {
+		j.Sweep.Floor = max(j.Sweep.Floor, j.floor())
+	} else if j.wantsOlder() && !j.Owed {
+		j.beginSweep()
+	}
+	if !j.isNew() && j.Look == nil && seen.Whole() && seen == j.Markers {
+		j.Checked = p.began
+	}
+	return j
+}
+
+func (j *job) isNew() bool { return j.Swept == 0 }
+
+func (j *job) activity() message.TS { return max(j.seen.Latest, j.Newest) }
+
+// floor is the time from which messages are wanted. What was wanted once stays so.
+func (j *job) floor() (floor message.TS) {
+	if days := j.pass.Config.Archive.Days; days > 0 {
+		floor = message.At(j.pass.began.Time().AddDate(0, 0, -min(days, 365*100)))
+	}
+	if j.isNew() {
+		return floor
+	}
+	return min(floor, j.Floor)
+}
+
+func (j *job) wantsOlder() bool { return j.floor() < j.Floor }
+
+// known returns the markers whose changes are stored, or will be once the sweep is done.
+func (j *job) known() Markers {
+	if j.Sweep != nil && j.Sweep.Began >= j.Checked {
+		return j.Sweep.Markers
+	}
+	return j.Markers
+}
+
+// needsLook goes by the markers. Without any it polls, in the background the quieter the seldomer.
+func (j *job) needsLook() bool {
+	switch {
+	case j.isNew() || j.Checked == j.pass.began:
+		return false
+	case j.seen.Whole():
+		return j.seen != j.known()
+	case j.pass.background && j.seen.Latest == j.Markers.Latest:
+		quiet := j.pass.began.Time().Sub(j.Newest.Time())
+		return j.Checked <= before(j.pass.began, min(max(quiet/24, j.pass.Config.Archive.Interval), longestPoll))
+	}
+	return true
+}
+
+// stale reports whether a look is overdue, and not only wanted by a poll.
+func (j *job) stale() bool {
+	return j.needsLook() && (j.seen.Whole() || j.Checked < before(j.pass.began, j.pass.Config.Archive.Interval))
+}
+
+// inDoubt reports whether anything but new top-level messages may have happened.
+func (j *job) inDoubt() bool {
+	known := j.known()
+	return j.seen.Partial || j.seen.Updated != known.Updated || j.seen.Invalid != known.Invalid
+}
+
+func (j *job) sweepDue() bool {
+	return j.isNew() || j.Owed || j.wantsOlder() || j.Sweep != nil && !j.Sweep.Routine
+}
+
+func (j *job) routineDue() bool {
+	period := quietSweepEvery
+	if j.Flagged || j.seen.Partial {
+		period = flaggedSweepEvery
+	}
+	return j.Problem.Reason == "" && (j.Sweep != nil || j.Swept < before(j.pass.began, period))
+}
+
+// catchUp fetches what is newest.
+func (j *job) catchUp(ctx context.Context) error {
+	cheap := !j.pass.background && j.seen.Whole() && j.inDoubt() && j.Cost <= cheapSweep
+	if j.Sweep == nil && (j.isNew() || j.Owed && !j.pass.background || cheap) {
+		j.beginSweep()
+		return j.continueSweep(ctx, firstSteps)
+	}
+	for j.Look != nil || j.needsLook() {
+		if err := j.look(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle finishes the sweeps that cannot wait.
+func (j *job) settle(ctx context.Context) error {
+	for j.Problem.Reason == "" && j.sweepDue() {
+		if j.Sweep == nil {
+			j.beginSweep()
+		}
+		if err := j.continueSweep(ctx, allSteps); err != nil {
+			return err
+		}
+	}
+	if j.Problem.Reason == "" && j.needsLook() { // the sweep was begun by an earlier pass
+		if err := j.catchUp(ctx); err != nil {
+			return err
+		}
+		return j.settle(ctx)
+	}
+	return nil
+}
+
+// retry tries again what was skipped.
+func (j *job) retry(ctx context.Context) error {
+	j.Problem = problem{}
+	for _, root := range j.Retry {
+		if _, err := j.fetchThread(ctx, thread{root: root}); err != nil {
+			return err
+		}
+	}
+	if err := j.catchUp(ctx); err != nil {
+		return err
+	}
+	return j.settle(ctx)
+}
+
+// conclude saves where the job has got to, and reports or passes on its error.
+func (j *job) conclude(ctx context.Context, err error) {
+	if isSkip(err) {
+		j.Problem = problemOf(err)
+	} else if err != nil {
+		j.pass.halt(err)
+	}
+	if err := j.save(context.WithoutCancel(ctx)); err != nil {
+		j.pass.halt(err)
+	}
+	if !j.counted && (j.Problem.Reason != "" || !j.sweepDue() && !j.needsLook()) {
+		j.counted = true
+		j.pass.tally(func() { j.pass.progress.Done++ })
+	}
+}
+
+func problemOf(err error) problem {
+	failure := fault.From(err)
+	return problem{Reason: failure.Message, Lasting: failure.Code != fault.Unavailable}
+}
+
+// fingerprint leaves out the time of the last check, which alone is not worth a line in the log.
+func (j *job) fingerprint() string {
+	timeless := j.state
+	timeless.Checked = 0
+	text, _ := json.Marshal(timeless) // a state is plain data
+	return string(text)
+}
+
+func (j *job) save(ctx context.Context) error {
+	now := j.fingerprint()
+	if now == j.saved {
+		return nil
+	}
+	if err := j.pass.Archive.SetState(ctx, conversationState+j.ID, j.state); err != nil {
+		return err
+	}
+	j.saved = now
+	return nil
+}

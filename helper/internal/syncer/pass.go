@@ -1,0 +1,247 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/slack"
+	"slackhand/helper/internal/team"
+	"slackhand/helper/message"
+)
+
+const (
+	parallelJobs = 4
+	// firstSteps is what each new conversation gets before any gets more.
+	firstSteps = 10
+	// longestWait outlasts any rate limit that Slack is known to set.
+	longestWait = 10 * time.Minute
+	// failuresInARow mean that Slack is in trouble, and not one conversation.
+	failuresInARow = 8
+)
+
+// pass is one sync of one workspace.
+type pass struct {
+	*team.Team
+	Options
+	deadline time.Time
+	began    message.TS
+	last     lastSync
+	jobs     []*job
+
+	mutex    sync.Mutex
+	progress Progress
+	answer   time.Time // when Slack last answered
+	calls    int
+	failures int
+	stop     error
+	authors  map[string]int
+}
+
+func newPass(t *team.Team, options Options) *pass {
+	return &pass{Team: t, Options: options, progress: Progress{Workspace: t.Account.Name}, answer: time.Now(), authors: map[string]int{}}
+}
+
+// run does the most urgent work first, so that whenever it is stopped the archive is as fresh as it could be.
+func (p *pass) run(ctx context.Context) error {
+	if err := p.plan(ctx); err != nil {
+		return err
+	}
+	if p.answered != nil {
+		p.answered()
+	}
+	healthy, troubled := p.queue()
+	hints := p.wantsHints()
+	p.each(ctx, healthy, (*job).catchUp)
+	slices.SortStableFunc(healthy, func(a, b *job) int { return cmp.Or(first(a.Owed, b.Owed), cmp.Compare(b.activity(), a.activity())) })
+	// A hint can spare a sweep, but would repeat what a first sweep is about to read.
+	if hints && !slices.ContainsFunc(healthy, (*job).isNew) {
+		p.followHints(ctx)
+		hints = false
+	}
+	p.each(ctx, healthy, (*job).settle)
+	if hints {
+		p.followHints(ctx)
+	}
+	p.rotate(ctx, healthy)
+	p.each(ctx, troubled, (*job).retry)
+	p.learnAuthors(ctx)
+	return p.stopped()
+}
+
+// plan asks what has changed, and makes a job of each conversation.
+func (p *pass) plan(ctx context.Context) (err error) {
+	p.began = message.At(p.Now())
+	if p.last, err = remembered[lastSync](ctx, p.Team, lastCache); err != nil {
+		return err
+	}
+	markers, err := ReadMarkers(p.paced(ctx), p.Team)
+	if err != nil {
+		return err
+	}
+	members, err := p.renewRoster(ctx, markers)
+	if err != nil {
+		return err
+	}
+	conversations, err := members.permitted(p.paced(ctx), p.Team)
+	if err != nil {
+		return err
+	}
+	states, err := loadStates(ctx, p.Team)
+	if err != nil {
+		return err
+	}
+	for _, conversation := range conversations {
+		seen, marked := markers[conversation.ID]
+		// Archived channels and closed DMs have no markers until something happens in them.
+		if markers == nil || !marked && !conversation.Archived && !conversation.Kind.IsDirect() {
+			seen = Markers{Partial: true}
+		}
+		p.jobs = append(p.jobs, newJob(p, conversation, states[conversation.ID], seen))
+	}
+	p.tally(func() { p.progress.Total, p.answer = len(p.jobs), time.Now() })
+	// What was covered before says nothing of a conversation that has been joined since.
+	if slices.ContainsFunc(p.jobs, (*job).isNew) {
+		return remember(ctx, p.Team, coverageCache, summary{Exclude: p.Config.Exclude, Known: true})
+	}
+	return nil
+}
+
+// queue puts the conversations that have waited longest first, and of those the
+// most active. Skipped ones are kept apart, so that they hold up no others.
+func (p *pass) queue() (healthy, troubled []*job) {
+	slices.SortFunc(p.jobs, func(a, b *job) int {
+		return cmp.Or(first(b.isNew(), a.isNew()), cmp.Compare(a.Checked, b.Checked), cmp.Compare(b.activity(), a.activity()))
+	})
+	retry := !p.background || p.last.Retried < before(p.began, time.Hour)
+	if retry {
+		p.last.Retried = p.began
+	}
+	for _, j := range p.jobs {
+		if j.Problem.Reason == "" {
+			healthy = append(healthy, j)
+		} else if retry || !j.Problem.Lasting {
+			troubled = append(troubled, j)
+		}
+	}
+	return healthy, troubled
+}
+
+// first orders true before false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func (p *pass) each(ctx context.Context, jobs []*job, work func(*job, context.Context) error) {
+	var group errgroup.Group
+	group.SetLimit(parallelJobs)
+	for _, j := range jobs {
+		if p.stopped() != nil {
+			break
+		}
+		group.Go(func() error {
+			j.conclude(ctx, work(j, ctx))
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// rotate spends a minute's calls on the sweeps that are only routine, the most overdue first.
+func (p *pass) rotate(ctx context.Context, jobs []*job) {
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.routineDue() })
+	slices.SortFunc(jobs, func(a, b *job) int {
+		return cmp.Or(first(a.Sweep != nil, b.Sweep != nil), first(a.Flagged, b.Flagged), cmp.Compare(a.Swept, b.Swept))
+	})
+	limit := p.calls + p.Config.Slack.CallsPerMinute
+	for _, j := range jobs {
+		if p.calls >= limit || p.stopped() != nil {
+			return
+		}
+		if j.Sweep == nil {
+			j.beginSweep()
+			j.Sweep.Routine = true
+		}
+		j.conclude(ctx, j.continueSweep(ctx, limit-p.calls))
+	}
+}
+
+const allSteps = math.MaxInt
+
+// paced returns the context for one call. A sync that someone asked for begins
+// at the pace of their own calls, so that a small workspace is done at once.
+func (p *pass) paced(ctx context.Context) context.Context {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.calls++; p.background || p.calls > 2*p.Config.Slack.CallsPerMinute {
+		ctx = slack.Background(ctx)
+	}
+	return slack.WaitUntil(ctx, time.Now().Add(longestWait))
+}
+
+// messages fetches a page. An error that concerns more than that page stops the pass.
+func (p *pass) messages(ctx context.Context, request slack.PageRequest) (page slack.Page, asked time.Time, err error) {
+	if err := p.stopped(); err != nil {
+		return page, asked, err
+	}
+	asked = p.Now()
+	page, err = p.Slack.Messages(p.paced(ctx), request)
+	return page, asked, p.judge(ctx, err)
+}
+
+// skip is a failure that concerns one conversation or thread.
+type skip struct{ error }
+
+func (s skip) Unwrap() error { return s.error }
+
+func isSkip(err error) bool {
+	_, ok := errors.AsType[skip](err)
+	return ok
+}
+
+// judge wraps an error of Slack's as a skip where the pass can go on.
+func (p *pass) judge(ctx context.Context, err error) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.answer = time.Now()
+	switch {
+	case err == nil:
+		p.failures = 0
+	case fault.Is(err, fault.NotFound, fault.Invalid):
+		return skip{err}
+	case slack.Unknown(err) && ctx.Err() == nil && !p.outOfTime():
+		if p.failures++; p.failures < failuresInARow {
+			return skip{err}
+		}
+	}
+	return err
+}
+
+func (p *pass) outOfTime() bool { return !p.deadline.IsZero() && !time.Now().Before(p.deadline) }
+
+func (p *pass) halt(err error) { p.tally(func() { p.stop = cmp.Or(p.stop, err) }) }
+
+func (p *pass) stopped() error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.stop
+}
+
+func (p *pass) tally(change func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	change()
+}

@@ -1,0 +1,104 @@
+package syncer
+
+import (
+	"context"
+
+	"slackhand/helper/message"
+)
+
+const (
+	// smallPage is enough where only new messages are sought.
+	smallPage = 100
+	// Pages that are read past the goal, since an old root can get a new reply.
+	sparePagesOfLook  = 4
+	sparePagesOfSweep = 10
+	// An edit or a reaction in a thread does not show in its root, so a look reads the liveliest threads too.
+	livelyWhenPolling = 3
+	livelyWhenMoved   = 10
+	// freePlanReach is how much history a plan that hides some still shows.
+	freePlanReach = 90 * day
+)
+
+// look reads down to the last known message, and decides whether a sweep has to follow.
+func (j *job) look(ctx context.Context) error {
+	heard, err := remembered[message.TS](ctx, j.pass.Team, heardCache+j.ID)
+	if err != nil {
+		return err
+	}
+	known, followed := j.known(), heard >= j.Checked
+	if j.Look == nil {
+		j.Look = &position{Began: j.pass.began, Markers: j.seen, Floor: j.Floor}
+		if j.inDoubt() && !j.pass.background {
+			j.Look.Spare = sparePagesOfLook
+		}
+	}
+	w := &walker{position: j.Look, job: j, goal: max(j.Newest, j.Floor), livelySince: before(j.pass.began, 14*day)}
+	switch {
+	case !j.inDoubt():
+		w.limit = smallPage
+	case j.seen.Whole() && !followed:
+		w.lively = livelyWhenMoved
+	case j.seen.Partial && j.pass.background:
+		w.lively, w.livelySince = livelyWhenPolling, before(j.pass.began, day)
+	case j.seen.Partial:
+		w.lively = livelyWhenPolling
+	}
+	if err := w.advance(ctx, allSteps); err != nil {
+		return err
+	}
+	if w.Markers.Whole() {
+		updated, invalid := w.Markers.Updated != known.Updated, w.Markers.Invalid != known.Invalid
+		j.Flagged = j.Flagged || updated || invalid
+		if explained := followed || (w.Changed || !updated) && (w.Removed || !invalid); !explained && !j.Owed {
+			j.Owed, j.puzzled = true, true
+		}
+	}
+	j.Look = nil
+	j.arrive(w)
+	return nil
+}
+
+// beginSweep reads only the older part where that is all that is wanted.
+func (j *job) beginSweep() {
+	j.Sweep = &position{Began: j.pass.began, Markers: j.seen, Floor: j.floor(), Spare: sparePagesOfSweep}
+	if j.wantsOlder() && !j.Owed {
+		j.Sweep.Began, j.Sweep.Markers, j.Sweep.Next, j.Sweep.Calls = j.Swept, j.Markers, j.Floor, j.Cost
+		return
+	}
+	j.Look, j.Owed, j.Flagged, j.puzzled = nil, false, false, false
+}
+
+func (j *job) continueSweep(ctx context.Context, steps int) error {
+	if j.sweeper == nil {
+		j.sweeper = &walker{position: j.Sweep, job: j, goal: j.Sweep.Floor, everyThread: true}
+	}
+	w := j.sweeper
+	if err := w.advance(ctx, steps); err != nil || !w.done() {
+		return err
+	}
+	floor, since := w.Floor, w.Floor
+	switch {
+	case w.limited:
+		since = max(since, min(w.oldest, before(w.Began, freePlanReach)))
+	case w.atBeginning && !w.Dropped:
+		floor, since = 0, 0
+	}
+	if !j.isNew() && (w.limited || floor == j.Floor) {
+		since = min(since, j.Since)
+	}
+	j.Floor, j.Since = floor, since
+	if w.Began > j.Checked {
+		j.arrive(w)
+	}
+	j.Swept, j.Cost, j.Sweep, j.sweeper = w.Began, w.Calls, nil, nil
+	return nil
+}
+
+// arrive notes that a walk from the newest message down has ended.
+func (j *job) arrive(w *walker) {
+	// The plan may have hidden messages that were written while nobody synced.
+	if horizon := min(w.oldest, before(w.Began, freePlanReach)); w.limited && j.Checked < horizon {
+		j.Since = max(j.Since, horizon)
+	}
+	j.Markers, j.Newest, j.Checked = w.Markers, max(j.Newest, w.Newest), w.Began
+}

@@ -1,0 +1,98 @@
+package syncer
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"slackhand/helper/internal/team"
+	"slackhand/helper/message"
+)
+
+// What changes with the workspace is state, and goes into the archive's log.
+// What changes with every sync is cache, so that an idle one appends nothing.
+const (
+	rosterState       = "sync/roster"
+	conversationState = "sync/conversation/"
+
+	checkedCache  = "sync/checked"
+	coverageCache = "sync/coverage"
+	lastCache     = "sync/last"
+	heardCache    = "sync/heard/"
+)
+
+const day = 24 * time.Hour
+
+// state is how far one conversation is synced. Stored messages do not tell
+// that, since reads and events store scattered ones.
+type state struct {
+	Markers Markers    `json:"markers,omitzero"` // as they were at Checked
+	Newest  message.TS `json:"newest,omitzero"`  // the newest top-level message then
+	Checked message.TS `json:"checked,omitzero"` // all that was written before this is stored
+	Floor   message.TS `json:"floor,omitzero"`   // older messages were not wanted
+	Since   message.TS `json:"since,omitzero"`   // all from here on is stored
+	Swept   message.TS `json:"swept,omitzero"`   // when the last finished sweep began
+	Cost    int        `json:"cost,omitzero"`    // the calls that it took
+
+	// Flagged says that changes were found since, and others may hide behind them.
+	Flagged bool `json:"flagged,omitzero"`
+	// Owed says that a sweep was asked for, or that a change was signalled and not found.
+	Owed bool `json:"owed,omitzero"`
+
+	Look    *position    `json:"look,omitzero"` // unfinished
+	Sweep   *position    `json:"sweep,omitzero"`
+	Retry   []message.TS `json:"retry,omitempty"` // threads that could not be read
+	Problem problem      `json:"problem,omitzero"`
+}
+
+// problem is why a conversation was skipped.
+type problem struct {
+	Reason  string `json:"reason"`
+	Lasting bool   `json:"lasting,omitzero"` // Slack refused, where it might have failed
+}
+
+// behind reports whether known work is outstanding.
+func (s state) behind() bool {
+	return s.Problem.Reason == "" && (s.Swept == 0 || s.Owed || s.Look != nil || s.Sweep != nil && !s.Sweep.Routine)
+}
+
+// lastSync is what is remembered of the latest sync.
+type lastSync struct {
+	Finished time.Time // of the latest one that did not fail
+	Failed   time.Time
+	Error    string
+	Hinted   message.TS // when Slack's search was last asked for replies
+	Retried  message.TS // when skipped conversations were last tried
+}
+
+func loadStates(ctx context.Context, t *team.Team) (map[string]state, error) {
+	stored, err := t.Archive.States(ctx, conversationState)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := remembered[map[string]message.TS](ctx, t, checkedCache)
+	states := make(map[string]state, len(stored))
+	for key, value := range stored {
+		var s state
+		if err := json.Unmarshal(value, &s); err != nil {
+			return nil, err
+		}
+		id := strings.TrimPrefix(key, conversationState)
+		s.Checked = max(s.Checked, checked[id])
+		states[id] = s
+	}
+	return states, err
+}
+
+// remembered returns the zero value for what the cache has lost.
+func remembered[T any](ctx context.Context, t *team.Team, key string) (value T, err error) {
+	_, err = t.Archive.Cache(ctx, key, &value, time.Time{})
+	return value, err
+}
+
+func remember(ctx context.Context, t *team.Team, key string, value any) error {
+	return t.Archive.SetCache(ctx, key, value, message.Latest.Time())
+}
+
+func before(ts message.TS, length time.Duration) message.TS { return message.At(ts.Time().Add(-length)) }
