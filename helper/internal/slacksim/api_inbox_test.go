@@ -1,6 +1,7 @@
 package slacksim_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -87,11 +88,11 @@ func TestSearch(t *testing.T) {
 		"to:me with:@bob on:2026-03-03":        "3",
 		"has:link OR has:file OR has:reaction": "",
 	} {
-		got := ""
+		var days []string
 		for _, ts := range o.ok("search.messages", "query", query, "sort", "timestamp", "sort_dir", "asc").Get("messages.matches.#.ts").Array() {
-			got += time.Unix(int64(ts.Float()), 0).UTC().Format("2")
+			days = append(days, time.Unix(int64(ts.Float()), 0).UTC().Format("2"))
 		}
-		if got != want {
+		if got := strings.Join(days, ""); got != want {
 			t.Errorf("%s found the days %q, want %q", query, got, want)
 		}
 	}

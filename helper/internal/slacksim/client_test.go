@@ -26,14 +26,14 @@ func newOffice(t *testing.T, switches ...slacksim.Switch) office {
 	return furnish(t, slacksim.Start(t, switches...))
 }
 
-func furnish(t *testing.T, sim *slacksim.Workspace) office {
+func furnish(t testing.TB, sim *slacksim.Workspace) office {
 	ana, bob := sim.AddPerson("ana"), sim.AddPerson("bob")
 	return office{client{t, sim, sim.Session(ana)}, ana, bob, sim.AddChannel("ops", ana, bob)}
 }
 
 // client speaks plain HTTP, and shares no code with the product's.
 type client struct {
-	t     *testing.T
+	t     testing.TB
 	sim   *slacksim.Workspace
 	login slacksim.Credentials
 }

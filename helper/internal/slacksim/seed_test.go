@@ -3,7 +3,6 @@ package slacksim_test
 import (
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -49,20 +48,4 @@ func outside(t *testing.T, parts ...string) string {
 		t.Skipf("an extra check that needs %s", path)
 	}
 	return path
-}
-
-func BenchmarkLargeWorkspace(b *testing.B) {
-	for b.Loop() {
-		sim := slacksim.Start(b)
-		var people, channels []string
-		for i := range 50_000 {
-			people = append(people, sim.AddPerson("person"+strconv.Itoa(i)))
-		}
-		for i := range 40_000 {
-			channels = append(channels, sim.AddChannel("channel"+strconv.Itoa(i), people[i]))
-		}
-		for i := range 300_000 {
-			sim.Post(channels[i%200], people[i%500], "message number "+strconv.Itoa(i))
-		}
-	}
 }

@@ -90,6 +90,9 @@ func (r *request) reachOf(raw string) reach {
 	found.addText(gjson.Get(raw, "text").Str)
 	var visit func(_, value gjson.Result) bool
 	visit = func(_, value gjson.Result) bool {
+		if value.Type != gjson.JSON {
+			return true
+		}
 		switch value.Get("type").Str {
 		case "user", "usergroup":
 			found.addText("<@" + value.Get("user_id").Str + value.Get("usergroup_id").Str + ">")
@@ -104,9 +107,7 @@ func (r *request) reachOf(raw string) reach {
 			}
 			found.addText(text)
 		}
-		if value.Type == gjson.JSON {
-			value.ForEach(visit)
-		}
+		value.ForEach(visit)
 		return true
 	}
 	gjson.Get(raw, "[blocks,attachments]").ForEach(visit)
