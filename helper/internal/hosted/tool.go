@@ -6,8 +6,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"slackhand/helper/message"
 )
 
 // Tool is one of Slack's tools, with Slack's own name, description and schema.
@@ -35,25 +33,6 @@ func parseTool(raw json.RawMessage) (tool Tool, usable bool) {
 			tool.Schema, _ = sjson.SetRawBytes(tool.Schema, "properties."+gjson.Escape(name), []byte("{}"))
 		}
 	}
-	hints := described.Get("annotations")
-	tool.ReadOnly = hints.Get("readOnlyHint").Type == gjson.True && !writingVerb.MatchString(tool.Name)
+	tool.ReadOnly = described.Get("annotations.readOnlyHint").Type == gjson.True && !writingVerb.MatchString(tool.Name)
 	return tool, nameForm.MatchString(tool.Name) && schema.Get("type").Str == "object"
-}
-
-// Arguments encodes what an agent passed, without the key that Gemini adds to every call.
-func Arguments(given map[string]any) json.RawMessage {
-	encoded, _ := json.Marshal(given) // it was JSON a moment ago
-	if len(given) == 0 {
-		return json.RawMessage("{}")
-	}
-	encoded, _ = sjson.DeleteBytes(encoded, "wait_for_previous")
-	return encoded
-}
-
-// Destination returns the conversation that the arguments name, or "".
-func Destination(arguments json.RawMessage) string {
-	if id := gjson.GetBytes(arguments, "channel_id").Str; message.IsConversationID(id) {
-		return id
-	}
-	return ""
 }

@@ -40,7 +40,7 @@ type Client struct {
 	store   *account.Store
 	name    string
 
-	hostedTimeout time.Duration
+	hostedLimits config.Hosted
 
 	mutex    sync.Mutex
 	unstored account.Account // the login when there is no store
@@ -59,7 +59,7 @@ func New(options Options) (*Client, error) {
 		name:     options.Account.Name,
 		unstored: options.Account,
 
-		hostedTimeout: options.Config.Hosted.Timeout,
+		hostedLimits: options.Config.Hosted,
 	}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -49,27 +50,31 @@ func (c *Client) HostedTools(ctx context.Context) (tools []json.RawMessage, err 
 	return tools, err
 }
 
-// HostedCall calls one tool of Slack's hosted MCP server and returns its text.
-// failed is the tool's own verdict. Like any write, the call is never sent
-// again once it may have arrived.
+// HostedCall calls one tool of Slack's hosted MCP server and returns its text,
+// cut at hosted.max_result_bytes. failed is the tool's own verdict. Like any
+// write, the call is never sent again once it may have arrived.
 func (c *Client) HostedCall(ctx context.Context, tool string, arguments json.RawMessage) (text string, failed bool, err error) {
 	var result gjson.Result
 	err = c.hosted(ctx, func(ask hostedRequest) (err error) {
-		result, err = ask("tools/call", Args{"name": tool, "arguments": json.RawMessage(cmp.Or(string(arguments), "{}"))})
+		result, err = ask("tools/call", Args{"name": tool, "arguments": arguments})
 		return err
 	})
 	var parts []string
 	for _, part := range result.Get("content").Array() {
 		parts = append(parts, cmp.Or(part.Get("text").Str, part.Get("resource.text").Str, part.Get("uri").Str, "["+quotable(part.Get("type").Str)+"]"))
 	}
-	return cmp.Or(strings.Join(parts, "\n"), result.Get("structuredContent").Raw), result.Get("isError").Bool(), err
+	text = cmp.Or(strings.Join(parts, "\n"), result.Get("structuredContent").Raw)
+	if limit := c.hostedLimits.MaxResultBytes; len(text) > limit {
+		text = fmt.Sprintf("%s\n[cut at %d of %d bytes; ask for less at a time]", strings.ToValidUTF8(text[:limit], ""), limit, len(text))
+	}
+	return text, result.Get("isError").Bool(), err
 }
 
 type hostedRequest func(method string, params Args) (gjson.Result, error)
 
 // hosted runs work in a session of its own, so that none can expire between calls.
 func (c *Client) hosted(ctx context.Context, work func(hostedRequest) error) error {
-	ctx, cancel := bounded(WaitUntil(ctx, time.Now().Add(c.hostedTimeout)))
+	ctx, cancel := bounded(WaitUntil(ctx, time.Now().Add(c.hostedLimits.Timeout)))
 	defer cancel()
 	return c.besideAPI(ctx, theHosted, "switch on MCP in your Slack app, set hosted.enabled, and run `slackhand login --oauth` again", func(login account.Account) error {
 		client := c.network.as(login.Credentials)

@@ -47,8 +47,5 @@ func HostedTools(catalogue hosted.Catalogue) string {
 func HostedResult(result hosted.Result) string {
 	var text Text
 	text.Line("Slack's hosted server in %s · %s\n%s", result.Workspace, DataWarning, result.Text)
-	if result.CutBytes > 0 {
-		text.Line("note: %s left out; ask for less at a time", Count(result.CutBytes, "more byte was", "more bytes were"))
-	}
 	return text.String()
 }
