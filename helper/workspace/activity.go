@@ -35,13 +35,6 @@ const (
 	activityRunes      = 1000
 )
 
-type activityCursor struct {
-	searchCursor
-	// Shown is the messages, or the roots of whole threads, that an earlier page
-	// showed and that a later one could meet again.
-	Shown []message.Key `json:"s,omitempty"`
-}
-
 // Activity returns the newest messages that a person wrote, that mention them,
 // or that reached them in a DM of the user's. They are grouped by conversation,
 // and each appears once. The cursor goes on to older ones.
@@ -54,7 +47,7 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	if request.Context < 0 || request.Context > maxContext {
 		return nil, fault.New(fault.Invalid, "context must be between 0 and %d", maxContext)
 	}
-	var cursor activityCursor
+	var cursor mergeCursor
 	if cursor.Range, err = c.parseRange(request.Since, request.Until); err != nil {
 		return nil, err
 	}
@@ -77,24 +70,59 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	if err != nil {
 		return nil, err
 	}
-	feeds, err := newMerger(ctx, inquiries, true, cursor.Marks)
+	feeds, err := newMerger(ctx, inquiries, true, cursor)
 	if err != nil {
 		return nil, err
 	}
 	page := newPage("activity of @"+person.Name(), cursor.Range)
-	space.bytes /= 1 + request.Context // so that few surroundings are fetched and then not shown
-	hits := feeds.take(ctx, space.most())
-	space.bytes *= 1 + request.Context
+	// Few surroundings should be fetched and then not shown.
+	hits := feeds.take(ctx, room{space.count, space.bytes / (1 + request.Context)}.most())
 	if err := feeds.report(&page.Reach, len(hits)); err != nil {
 		return nil, err
 	}
-	cursor.Marks = feeds.marks()
-	around := surroundings{team: t, reach: &page.Reach, distance: request.Context, wholeThreads: request.Threads}
-	if page.Messages = around.fill(ctx, hits, space, &cursor); cursor.Marks != nil {
-		page.NextCursor = encodeCursor("a", cursor)
-	}
+	around := &surroundings{team: t, person: person.ID, distance: request.Context, wholeThreads: request.Threads}
+	around.load(ctx, hits)
+	delivered := page.addClusters(ctx, hits, around, feeds.shown, space)
+	page.NextCursor = feeds.cursorAfter("a", hits, delivered, page.Messages, request.Context > 0 || request.Threads)
 	groupByConversation(page.Messages)
 	return page, nil
+}
+
+// addClusters adds each hit with its surroundings for as long as they fit, and returns how many hits that was.
+func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings, shown map[fingerprint]bool, space room) int {
+	isHit := map[message.Key]bool{}
+	var records []message.Record
+	var ends []int // of each hit's cluster in records
+	for _, h := range hits {
+		cluster, err := around.of(h.record)
+		if err != nil {
+			p.note("some surrounding messages are missing: %v", err)
+		}
+		if fault.Is(err, fault.RateLimited) && len(ends) > 0 {
+			break
+		}
+		for _, record := range cluster {
+			if sign := fingerprintOf(around.team.Account.Name, record.Key()); !shown[sign] {
+				shown[sign], records = true, append(records, record)
+			}
+		}
+		isHit[h.record.Key()], ends = true, append(ends, len(records))
+	}
+	for i, m := range around.team.Render(ctx, records) {
+		m.Context = !isHit[m.Key()] && m.User != around.person
+		if m = excerpt(m, activityRunes); space.take(0, printedSize(m)+len(m.ChannelName)) || i == 0 {
+			p.Messages = append(p.Messages, m)
+			continue
+		}
+		whole, _ := slices.BinarySearch(ends, i+1)
+		if whole > 0 {
+			p.Messages = p.Messages[:ends[whole-1]]
+			return whole
+		}
+		p.note("what surrounds %s/%s is longer than a page; read it for the rest", m.Channel, hits[0].record.TS)
+		return 1
+	}
+	return len(ends)
 }
 
 // inquiriesAbout asks for what the person wrote, what mentions them, and what reached them in DMs.

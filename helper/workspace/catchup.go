@@ -47,8 +47,15 @@ const (
 	unreadBytes = 450
 )
 
-// catchUpCursor is the last lead that was followed. Its order does not change when messages arrive.
+// catchUpCursor says which leads were followed.
 type catchUpCursor struct {
+	After place `json:"a"`
+	// Again is the earlier leads that a rate limit withheld.
+	Again []place `json:"g,omitempty"`
+}
+
+// place orders the leads in a way that does not change when messages arrive.
+type place struct {
 	Rank      rank       `json:"r"`
 	LastRead  message.TS `json:"l,omitempty"`
 	Workspace string     `json:"w"`
@@ -57,7 +64,7 @@ type catchUpCursor struct {
 }
 
 // compare puts what the user read last first within a rank: they are likeliest to care about it.
-func (a catchUpCursor) compare(b catchUpCursor) int {
+func (a place) compare(b place) int {
 	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(b.LastRead, a.LastRead),
 		strings.Compare(a.Workspace, b.Workspace), strings.Compare(a.Channel, b.Channel), cmp.Compare(b.Thread, a.Thread))
 }
@@ -81,27 +88,45 @@ func (c *Client) CatchUp(ctx context.Context, request CatchUpRequest) (*Digest, 
 	if err != nil {
 		return nil, err
 	}
-	leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.compare(cursor) <= 0 })
-	slices.SortFunc(leads, func(a, b *lead) int { return a.compare(b.catchUpCursor) })
+	leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.compare(cursor.After) <= 0 && !slices.Contains(cursor.Again, l.place) })
+	slices.SortFunc(leads, func(a, b *lead) int { return a.compare(b.place) })
 
-	followed := leads[:affordable(leads, min(space.count, space.bytes/unreadBytes))]
-	inParallel(followed, func(l *lead) { l.follow(ctx) })
-	if limited := slices.IndexFunc(followed, func(l *lead) bool { return fault.Is(l.err, fault.RateLimited, fault.AuthFailed) }); limited == 0 {
-		return nil, followed[0].err
-	} else if limited > 0 {
-		digest.note("stopped early: %v", followed[limited].err)
-		followed = followed[:limited]
-	}
-	if left := leads[len(followed):]; len(left) > 0 {
-		digest.NextCursor = encodeCursor("u", followed[len(followed)-1].catchUpCursor)
-		if slices.ContainsFunc(left, func(l *lead) bool { return l.blind }) {
-			digest.note("looked into %d conversations; %d are not checked yet", len(followed), len(left))
-		} else {
-			digest.note("%d more are unread", len(left))
+	count := affordable(leads, min(space.count, space.bytes/unreadBytes))
+	inParallel(leads[:count], func(l *lead) { l.follow(ctx) })
+	var followed, left []*lead
+	cursor.Again = nil
+	for i, l := range leads {
+		if i < count && l.compare(cursor.After) > 0 {
+			cursor.After = l.place
 		}
+		if i < count && !fault.Is(l.err, fault.RateLimited, fault.AuthFailed) {
+			followed = append(followed, l)
+			continue
+		}
+		if left = append(left, l); l.compare(cursor.After) <= 0 {
+			cursor.Again = append(cursor.Again, l.place)
+		}
+	}
+	if len(left) > 0 {
+		if len(followed) == 0 {
+			return nil, left[0].err
+		}
+		digest.NextCursor = encodeCursor("u", cursor)
+		digest.noteLeft(len(followed), left)
 	}
 	digest.fill(ctx, followed, space)
 	return digest, nil
+}
+
+func (d *Digest) noteLeft(followed int, left []*lead) {
+	if left[0].err != nil {
+		d.note("stopped early: %v", left[0].err)
+	}
+	if slices.ContainsFunc(left, func(l *lead) bool { return l.blind }) {
+		d.note("looked into %d conversations; %d are not checked yet", followed, len(left))
+	} else {
+		d.note("%d more are unread", len(left))
+	}
 }
 
 // allLeads passes over a workspace that cannot be asked, unless none can.

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
@@ -87,6 +88,11 @@ func authorIDs(ctx context.Context, t *team.Team, names []string) (ids []string,
 	return ids, nil
 }
 
+// needsSlack reports whether Slack's own search could add anything. A bot token has none.
+func (q *inquiry) needsSlack() bool {
+	return q.team.Slack != nil && q.team.Account.Kind != account.Bot && !q.covered.holds(q.team, q.Range)
+}
+
 func (q *inquiry) fromArchive(ctx context.Context, from mark, want int) ([]hit, bool, error) {
 	excluded, err := q.team.ExcludedIDs(ctx)
 	if err != nil {
@@ -119,20 +125,15 @@ func (q *inquiry) fromSlack(ctx context.Context, from mark, _ int) (hits []hit, 
 		return nil, false, err
 	}
 	for i := from.Skip % slackPageSize; i < len(matches); i++ {
-		h := hit{inquiry: q, next: mark{Skip: (page-1)*slackPageSize + i + 1, Before: from.Before}}
+		h := hit{inquiry: q, next: mark{Skip: (page-1)*slackPageSize + i + 1}}
 		if i == len(matches)-1 { // a short page need not be the last
 			h.next.Skip = page * slackPageSize
 		}
 		if h.record, err = recordOfMatch(matches[i]); err != nil {
 			return nil, false, err
 		}
-		if h.ghost, err = q.isGhost(ctx, h.record); err != nil {
+		if err := q.vet(ctx, &h); err != nil {
 			return nil, false, err
-		}
-		if q.Newest && from.Before != 0 && h.record.TS > from.Before {
-			h.ghost = true
-		} else if q.Newest {
-			h.next.Before = h.record.TS - 1
 		}
 		hits = append(hits, h)
 	}
@@ -148,26 +149,27 @@ func recordOfMatch(match gjson.Result) (message.Record, error) {
 	return message.ParseRecord(match.Get("channel.id").Str, raw)
 }
 
-func (q *inquiry) isGhost(ctx context.Context, record message.Record) (bool, error) {
+// vet applies the filters exactly, where Slack's are loose, and prefers the archive's fuller record.
+func (q *inquiry) vet(ctx context.Context, h *hit) (err error) {
 	passes := func(id string, only, not []string) bool {
 		return (len(only) == 0 || slices.Contains(only, id)) && !slices.Contains(not, id)
 	}
-	if !q.Range.Contains(record.TS) || !passes(record.Channel, q.Channels, q.NotChannels) || !passes(record.User, q.Users, q.NotUsers) {
-		return true, nil
+	found := h.record
+	h.unwanted = !q.Range.Contains(found.TS) || !passes(found.Channel, q.Channels, q.NotChannels) || !passes(found.User, q.Users, q.NotUsers)
+	if h.unwanted {
+		return nil
 	}
-	if excluded, err := q.team.ExcludedID(ctx, record.Channel); excluded || err != nil {
-		return true, err
+	if h.unwanted, err = q.team.ExcludedID(ctx, found.Channel); h.unwanted {
+		return err
 	}
-	if stored, ok, err := q.team.Archive.Get(ctx, record.Key()); !ok || stored.Deleted {
-		return ok, err
+	stored, ok, err := q.team.Archive.Get(ctx, found.Key())
+	if ok && (stored.Deleted || gjson.Get(stored.Raw, "text").Str == gjson.Get(found.Raw, "text").Str) {
+		h.record, h.unwanted = stored, stored.Deleted && !q.IncludeDeleted
 	}
-	search := q.Search
-	search.Channels, search.Range, search.Newest, search.Limit = []string{record.Channel}, message.Range{Since: record.TS, Until: record.TS}, true, 1
-	found, err := q.team.Archive.Search(ctx, search)
-	return len(found.Records) > 0, err
+	return err
 }
 
-// maxSlackFilters is how many conversations a query names. Beyond that, isGhost alone filters.
+// maxSlackFilters is how many conversations a query names. Beyond that, vet alone filters.
 const maxSlackFilters = 20
 
 func (q *inquiry) slackQuery() string {

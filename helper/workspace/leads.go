@@ -25,7 +25,7 @@ const (
 
 // lead is a conversation or thread that has, or may have, unread messages.
 type lead struct {
-	catchUpCursor
+	place
 	team  *team.Team
 	blind bool // Slack has not said that anything is unread here
 	muted bool
@@ -42,8 +42,8 @@ const (
 
 func newLead(t *team.Team, channel string, order rank) *lead {
 	return &lead{
-		catchUpCursor: catchUpCursor{Rank: order, Workspace: t.Account.Name, Channel: channel},
-		team:          t, unread: Unread{Workspace: t.Account.Name, Channel: channel},
+		place: place{Rank: order, Workspace: t.Account.Name, Channel: channel},
+		team:  t, unread: Unread{Workspace: t.Account.Name, Channel: channel},
 	}
 }
 

@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/nearest"
-	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -82,14 +80,15 @@ func shelfOf(c message.Conversation) int {
 
 // candidates returns the conversations to choose from, and the cursor of Slack's next page of them.
 func (l *lookup) candidates(ctx context.Context) (found []message.Conversation, next string, err error) {
-	byName := l.Query != "" && !isGlob(l.Query)
-	if l.team.Slack != nil && l.Unjoined && (!byName || l.team.Account.Kind != account.Session) {
+	var searched bool
+	if l.Query != "" && !isGlob(l.Query) {
+		if found, searched, err = l.team.Directory.SearchChannels(ctx, strings.TrimPrefix(l.Query, "#")); err != nil {
+			l.note("channels that you have not joined are missing: %v", err)
+		}
+	}
+	if l.Unjoined && !searched && l.team.Slack != nil {
 		if found, next, err = l.team.Directory.PublicChannels(ctx, l.cursor.Page); err != nil || l.cursor.Page != "" {
 			return slices.DeleteFunc(found, func(c message.Conversation) bool { return c.Joined }), next, err
-		}
-	} else if byName {
-		if found, err = l.team.Directory.SearchChannels(ctx, strings.TrimPrefix(l.Query, "#")); err != nil && !slack.Refused(err) {
-			l.note("channels that you have not joined are missing: %v", err)
 		}
 	}
 	joined, err := l.team.Directory.Joined(ctx)

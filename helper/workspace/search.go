@@ -34,11 +34,6 @@ const (
 	snippetRunes = 300
 )
 
-type searchCursor struct {
-	Range message.Range `json:"r,omitzero"`
-	Marks []mark        `json:"m"`
-}
-
 // Search searches the archive. Where that does not cover what was asked, it
 // merges in the results of Slack's own search, each message once.
 func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, error) {
@@ -59,7 +54,7 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 	if err != nil {
 		return nil, err
 	}
-	cursor := searchCursor{Range: span.Intersect(query.Range)}
+	cursor := mergeCursor{Range: span.Intersect(query.Range)}
 	if err := decodeCursor("s", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
@@ -68,7 +63,7 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 	if err != nil {
 		return nil, err
 	}
-	feeds, err := newMerger(ctx, inquiries, sort == "newest", cursor.Marks)
+	feeds, err := newMerger(ctx, inquiries, sort == "newest", cursor)
 	if err != nil {
 		return nil, err
 	}
@@ -76,20 +71,16 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 	if err := feeds.report(&page.Reach, len(hits)); err != nil {
 		return nil, err
 	}
-	cursor.Marks = feeds.marks()
 	for i, m := range renderHits(ctx, hits) {
 		if snippet := query.Snippet(m.Text, snippetRunes); snippet != m.Text {
 			m.Snippet = snippet
 		}
 		if !space.take(1, printedSize(m)+len(m.Channel+m.ChannelName+m.Workspace)) && i > 0 {
-			cursor.Marks = hits[i].from
 			break
 		}
 		page.Messages = append(page.Messages, m)
 	}
-	if cursor.Marks != nil {
-		page.NextCursor = encodeCursor("s", cursor)
-	}
+	page.NextCursor = feeds.cursorAfter("s", hits, len(page.Messages), page.Messages, false)
 	return page, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slackhand/helper/internal/syncer"
 	"slackhand/helper/internal/tools"
 )
 
@@ -22,7 +23,10 @@ func (a *app) serveCommands() []*cobra.Command {
 				return usageError{fmt.Errorf("--approval takes only host, not %q", approval)}
 			}
 			a.teams.Default = a.workspace
-			server := tools.NewServer(a.teams, tools.Options{HostApproval: approval == "host"})
+			server := tools.NewServer(a.teams, tools.Options{
+				HostApproval: approval == "host",
+				Background:   func(ctx context.Context) { syncer.Watch(ctx, a.teams) },
+			})
 			if address != "" {
 				return a.serveHTTP(command.Context(), server, address)
 			}

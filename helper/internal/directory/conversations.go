@@ -119,7 +119,7 @@ func (d *Directory) Channel(ctx context.Context, name string) (message.Conversat
 			return err
 		}
 		return firstToFind(findHolder, recheckHolder,
-			func() error { _, err := d.SearchChannels(ctx, name); return err },
+			func() error { _, _, err := d.SearchChannels(ctx, name); return err },
 			func() error { return d.renewJoined(ctx) },
 			func() error { return d.glimpseByName(ctx, name) }, recheckHolder,
 			func() error { return d.sampleChannels(ctx) })
@@ -150,21 +150,22 @@ func (d *Directory) noSuchChannel(ctx context.Context, name string) error {
 }
 
 // SearchChannels asks Slack for the channels whose names are like the query,
-// joined or not. Only a browser session can; any other login finds none.
-func (d *Directory) SearchChannels(ctx context.Context, query string) ([]message.Conversation, error) {
+// joined or not. It is not ok unless the login is a browser session that may.
+func (d *Directory) SearchChannels(ctx context.Context, query string) (found []message.Conversation, ok bool, err error) {
 	if !d.hasSession() {
-		return nil, nil
+		return nil, false, nil
 	}
 	answer, err := d.slack.Edge(ctx, "channels/search", map[string]any{"query": query, "count": 25, "fuzz": 1, "check_membership": true})
-	if err != nil {
-		return nil, err
+	if slack.Refused(err) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
 	}
 	joined := strs(answer.Get("member_channels"))
-	var found []message.Conversation
 	for _, raw := range answer.Get("results").Array() {
 		found = append(found, parseWithMembership(raw, slices.Contains(joined, raw.Get("id").Str)))
 	}
-	return found, d.archive.PutConversations(ctx, found, d.now())
+	return found, true, d.archive.PutConversations(ctx, found, d.now())
 }
 
 // glimpseByName finds a channel that is not joined through one of its messages.

@@ -173,25 +173,31 @@ func (d *Directory) askAboutName(ctx context.Context, name string) error {
 		}
 		return firstToFind(found,
 			func() error { return d.searchPeople(ctx, name) },
+			func() error { return d.findByEmail(ctx, name) },
 			func() error { return d.findAuthor(ctx, name) },
 			func() error { return d.samplePeople(ctx) })
 	})
 }
 
-func (d *Directory) searchPeople(ctx context.Context, name string) (err error) {
-	var answer gjson.Result
-	switch {
-	case d.hasSession():
-		answer, err = d.slack.Edge(ctx, "users/search", map[string]any{"query": name, "count": 25, "fuzz": 1})
-		answer = answer.Get("results")
-	case strings.Contains(name, "@"):
-		answer, err = d.slack.Call(ctx, "users.lookupByEmail", slack.Args{"email": name})
-		answer = answer.Get("user")
+func (d *Directory) searchPeople(ctx context.Context, name string) error {
+	if !d.hasSession() {
+		return nil
 	}
-	if err != nil && slack.Code(err) != "users_not_found" {
-		return err
+	answer, err := d.slack.Edge(ctx, "users/search", map[string]any{"query": name, "count": 25, "fuzz": 1})
+	if err == nil {
+		_, err = d.storePeople(ctx, answer.Get("results").Array())
 	}
-	_, err = d.storePeople(ctx, answer.Array())
+	return err
+}
+
+func (d *Directory) findByEmail(ctx context.Context, address string) error {
+	if !strings.Contains(address, "@") {
+		return nil
+	}
+	answer, err := d.slack.Call(ctx, "users.lookupByEmail", slack.Args{"email": address})
+	if err == nil || slack.Code(err) == "users_not_found" {
+		_, err = d.storePeople(ctx, answer.Get("user").Array())
+	}
 	return err
 }
 

@@ -1,0 +1,107 @@
+package workspace_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/internal/teamtest"
+	"slackhand/helper/workspace"
+)
+
+func summary(digest *workspace.Digest) (all []string) {
+	for _, u := range digest.Conversations {
+		all = append(all, fmt.Sprintf("%s %d/%d %v", u.Label, u.Mentions, u.Count, lines(u.Messages)))
+	}
+	return all
+}
+
+func (o *office) missSome() {
+	news := o.sim.AddChannel("news", o.me, o.bob)
+	o.sim.MarkRead(news, o.me, o.sim.Post(news, o.bob, "read"))
+	o.sim.Post(news, o.bob, "fresh")
+	o.sim.Post(o.ops, o.bob, "ping <@"+o.me+">")
+	for i := range 6 {
+		o.sim.Post(o.ops, o.ana, fmt.Sprint(i))
+	}
+	o.sim.Post(o.sim.AddDM(o.me, o.ana), o.ana, "hi")
+	o.sim.Post(o.sim.AddChannel("own", o.me), o.me, "mine")
+}
+
+var missed = []string{"@ana 0/1 [ana: hi]", "#operations 1/7 [bob: ping @max ana: 2 ana: 3 ana: 4 ana: 5]", "#news 0/1 [bob: fresh]"}
+
+func TestCatchUpPutsDMsAndMentionsFirst(t *testing.T) {
+	underEachLogin(t, func(t *testing.T, o *office) {
+		o.missSome()
+		wantEqual(t, summary(must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)), missed)
+		wantEqual(t, len(o.sim.Writes()), 0)
+		o.wantNoListing(t)
+	})
+}
+
+func TestCatchUpCostsOneCallPlusOneForEachConversation(t *testing.T) {
+	o := newOffice(t, session)
+	o.missSome()
+	muted := o.sim.AddChannel("noise", o.me, o.bob)
+	o.sim.Mute(muted, o.me)
+	o.sim.Post(muted, o.bob, "noise")
+	must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)
+	o.sim.ResetCalls()
+	wantEqual(t, summary(must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)), missed)
+	wantEqual(t, o.sim.Counts(), map[string]int{"client.counts": 1, "conversations.history": 3})
+
+	o.sim.Set(slacksim.CountsOfSibling, true)
+	wantEqual(t, summary(must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)), missed)
+}
+
+func TestCatchUpShowsFollowedThreads(t *testing.T) {
+	o := newOffice(t, session)
+	root := o.sim.Post(o.ops, o.me, "question")
+	o.sim.Reply(o.ops, root, o.ana, "answer")
+	digest := must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)
+	wantEqual(t, summary(digest), []string{"#operations 0/1 [ana: answer]"})
+	wantEqual(t, digest.Conversations[0].Thread, root)
+}
+
+func TestCatchUpPagesThroughManyConversations(t *testing.T) {
+	underEachLogin(t, func(t *testing.T, o *office) {
+		var want, got []string
+		for i := range 45 {
+			o.sim.Post(o.sim.AddChannel(fmt.Sprint("c", i), o.me, o.ana), o.ana, "hi")
+			want = append(want, fmt.Sprintf("#c%d 0/1 [ana: hi]", i))
+		}
+		for request := (workspace.CatchUpRequest{}); ; {
+			digest := must(o.CatchUp(t.Context(), request))(t)
+			got = append(got, summary(digest)...)
+			if request.Cursor = digest.NextCursor; request.Cursor == "" {
+				break
+			}
+			wantEqual(t, len(digest.Notes) > 0, true)
+		}
+		wantEqual(t, sorted(got), sorted(want))
+	})
+}
+
+func TestCatchUpReturnsWhatItHasUnderARateLimit(t *testing.T) {
+	o := newOffice(t, session)
+	o.missSome()
+	o.sim.Inject(slacksim.Fault{Kind: slacksim.RateLimit, RetryAfter: time.Hour, Method: "conversations.history", After: 1})
+	digest := must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)
+	wantEqual(t, len(digest.Conversations), 1)
+	wantEqual(t, digest.NextCursor != "", true)
+
+	o.sim.ClearFaults()
+	elsewhere := workspace.Over(teamtest.SignedIn(t, o.sim, o.me, account.Session).Registry) // where no pause is on record
+	rest := must(elsewhere.CatchUp(t.Context(), workspace.CatchUpRequest{Paging: workspace.Paging{Cursor: digest.NextCursor}}))(t)
+	wantEqual(t, sorted(append(summary(digest), summary(rest)...)), sorted(missed))
+}
+
+func TestSavedListsWhatWasKeptForLater(t *testing.T) {
+	underEachLogin(t, func(t *testing.T, o *office) {
+		o.sim.Post(o.ops, o.ana, "other")
+		o.sim.Save(o.ops, o.sim.Post(o.ops, o.ana, "later"), o.me)
+		wantEqual(t, lines(must(o.Saved(t.Context(), workspace.CatchUpRequest{}))(t).Messages), []string{"ana: later"})
+	})
+}
