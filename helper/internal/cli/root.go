@@ -35,6 +35,7 @@ func (a *app) root() *cobra.Command {
 	}
 	group("Read", a.readCommands())
 	group("Write", a.writeCommands())
+	group("Keep the archive", a.syncCommands())
 	group("Set up", a.loginCommands(), a.workspaceCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.hostedCommands(), a.versionCommands())
 	return root
 }
