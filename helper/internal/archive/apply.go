@@ -37,10 +37,10 @@ func (x *index) apply(entries []entry, reached progress) error {
 func (x *index) applyOthers(tx *sql.Tx, entries []entry) ([]*entry, error) {
 	latest := make(map[message.Key]*entry, len(entries))
 	for i, e := range entries {
-		switch e.kind {
-		case kindMessage:
+		switch {
+		case e.kind == kindMessage:
 			latest[e.key()] = &entries[i]
-		case kindFileText:
+		case e.kind == kindFileText:
 			sharing, err := x.applyFileText(tx, e)
 			if err != nil {
 				return nil, err
@@ -48,7 +48,7 @@ func (x *index) applyOthers(tx *sql.Tx, entries []entry) ([]*entry, error) {
 			for j, share := range sharing {
 				latest[share.key()] = cmp.Or(latest[share.key()], &sharing[j])
 			}
-		case kindConversation, kindPerson, kindState, kindPurged:
+		case e.isObject():
 			if err := applyObject(tx, e); err != nil {
 				return nil, err
 			}
@@ -94,7 +94,7 @@ func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
 	pending := batch{totals: map[string]int{}}
 	ids := make(map[message.Key]int64, len(rows))
 	for _, old := range rows {
-		ids[message.Key{Channel: old.channel, TS: old.ts}] = old.id
+		ids[old.key()] = old.id
 		if old.state == stateLive {
 			pending.totals[old.channel]--
 		}

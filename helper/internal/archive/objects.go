@@ -126,7 +126,7 @@ func (x *index) storeObjects(kind string, seen map[string]entry) error {
 	for _, id := range ids {
 		switch old, found := stored[id]; {
 		case old.observed > seen[id].observed:
-		case found && (old.data == seen[id].data || old.summary() == seen[id].summary()):
+		case found && sameObject(old, seen[id]):
 			confirmed = append(confirmed, seen[id])
 		default:
 			changed = append(changed, seen[id])
@@ -139,6 +139,14 @@ func (x *index) storeObjects(kind string, seen map[string]entry) error {
 		return execEach(tx, `UPDATE objects SET observed = ?, data = ? WHERE kind = ? AND id = ?`, confirmed,
 			func(e entry) []any { return []any{e.observed, e.data, e.kind, e.id} })
 	})
+}
+
+func (e entry) isObject() bool {
+	return e.kind == kindConversation || e.kind == kindPerson || e.kind == kindState || e.kind == kindPurged
+}
+
+func sameObject(a, b entry) bool {
+	return a.data == b.data || (a.kind == kindPerson || a.kind == kindConversation) && a.summary() == b.summary()
 }
 
 // summary is the part of a conversation or person whose change is worth logging.

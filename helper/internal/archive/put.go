@@ -126,11 +126,7 @@ func (x *index) plan(versions []entry, anyOrder bool) (planned plan, err error) 
 		return plan{}, err
 	}
 	versions = distinct(versions, purged, anyOrder)
-	keys := make([]message.Key, len(versions))
-	for i, version := range versions {
-		keys[i] = version.key()
-	}
-	rows, err := rowsOf(x.db, keys)
+	rows, err := rowsOf(x.db, keysOf(versions))
 	if err != nil {
 		return plan{}, err
 	}

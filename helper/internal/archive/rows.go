@@ -57,6 +57,16 @@ type row struct {
 	replies           int // stored and not deleted
 }
 
+func (r row) key() message.Key { return message.Key{Channel: r.channel, TS: r.ts} }
+
+func keysOf(entries []entry) []message.Key {
+	keys := make([]message.Key, len(entries))
+	for i, e := range entries {
+		keys[i] = e.key()
+	}
+	return keys
+}
+
 const (
 	rowColumns = `m.id, m.ts, m.channel, m.state, m.observed, m.deleted, m.frame, m.start, `
 	// Every choice of rows ends its columns with one of these two.
@@ -102,7 +112,7 @@ func (x *index) entries(rows []row) ([]entry, error) {
 			return nil, err
 		}
 		e := decodeEntry(line, rows[i].at)
-		if e.kind != kindMessage || e.id != rows[i].channel || e.ts != rows[i].ts {
+		if e.kind != kindMessage || e.key() != rows[i].key() {
 			return nil, errBrokenIndex
 		}
 		e.observed, e.deleted = rows[i].observed, rows[i].deleted

@@ -78,12 +78,18 @@ func pack(lines []string, offset int64) (frames []byte, positions []Position) {
 // Next returns the first whole frame at or after offset, or io.EOF. Bytes that
 // it passes over are damage; bytes left at io.EOF are a torn tail.
 func (l *Log) Next(offset int64) (Frame, error) {
+	var damagedEnd int64
 	for {
 		frame, err := l.frameAt(offset)
 		if !errors.Is(err, ErrDamaged) {
 			return frame, err
 		}
-		if offset, err = l.findMagic(offset + 1); err != nil {
+		damagedEnd = max(damagedEnd, frame.End)
+		offset, err = l.findMagic(offset + 1)
+		if errors.Is(err, io.EOF) && damagedEnd > 0 {
+			// A last frame of full length was once written whole, and so is no torn tail.
+			return Frame{Offset: damagedEnd, End: damagedEnd}, nil
+		} else if err != nil {
 			return Frame{}, err
 		}
 	}
@@ -120,7 +126,7 @@ func (l *Log) frameAt(offset int64) (Frame, error) {
 			continue
 		}
 		if buffer.text, err = decoder().DecodeAll(buffer.packed[:size], buffer.text[:0]); err != nil {
-			break
+			return Frame{End: offset + int64(size)}, ErrDamaged
 		}
 		return Frame{offset, offset + int64(size), string(buffer.text)}, nil
 	}
