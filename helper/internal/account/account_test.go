@@ -126,7 +126,7 @@ func TestCookieIsEncodedOnce(t *testing.T) {
 
 func TestCleanName(t *testing.T) {
 	for typed, want := range map[string]string{
-		"acme": "acme", ` "Acme Corp" `: "acme-corp", "日本": "日本", "a.b_c": "a.b_c",
+		"acme": "acme", `"Acme  Corp"`: "acme-corp", "日本": "日本", "a.b_c": "a.b_c",
 		"": "", "..": "", "a/b": "", ".hidden": "", "-x": "", "a\x00": "", strings.Repeat("a", 65): "",
 	} {
 		if got, err := CleanName(typed); got != want || (err != nil) != (want == "") {

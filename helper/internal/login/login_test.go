@@ -32,9 +32,9 @@ func (w world) flow(workspace string) Flow {
 	return flow
 }
 
-func (w world) paste(workspace, text string) account.Account {
+func (w world) paste(text string) account.Account {
 	w.t.Helper()
-	result, err := w.flow(workspace).Paste(w.t.Context(), text)
+	result, err := w.flow("").Paste(w.t.Context(), text)
 	check(w.t, err)
 	return result.Workspaces[0]
 }
@@ -101,7 +101,7 @@ func TestPasteTakesWhatPeoplePaste(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, slacksim.Options{})
-			got := w.paste("", fill(form, w.sim.Session(w.ana)))
+			got := w.paste(fill(form, w.sim.Session(w.ana)))
 			if got.UserID != w.ana || got.TeamID != w.sim.TeamID || got.URL != w.sim.URL() || got.Credentials.Derived == strings.Contains(form, "<token>") || w.sim.Count("auth.test") != 1 {
 				t.Errorf("got %+v after %v", got, w.sim.Counts())
 			}
@@ -113,17 +113,17 @@ func TestPasteTakesWhatPeoplePaste(t *testing.T) {
 
 func TestPasteTakesTokensAndASecondCookie(t *testing.T) {
 	w := newWorld(t, slacksim.Options{SecondCookie: true})
-	w.paste("", fill("<token> d=<encoded>; d-s=<second>", w.sim.Session(w.ana)))
+	w.paste(fill("<token> d=<encoded>; d-s=<second>", w.sim.Session(w.ana)))
 	w.wantWorking()
-	w.paste("", "Bearer "+w.sim.ExpiringToken(w.ana, 1e12).Token)
+	w.paste("Bearer "+w.sim.ExpiringToken(w.ana, 1e12).Token)
 	w.wantStored("acme:user")
-	w.paste("", w.sim.BotToken(w.sim.AddBot("helper")).Token+" xapp-1-A")
+	w.paste(w.sim.BotToken(w.sim.AddBot("helper")).Token+" xapp-1-A")
 	w.wantStored("acme:user acme-2:bot")
 }
 
 func TestABadPasteNamesItsCauseAndLosesNothing(t *testing.T) {
 	w := newWorld(t, slacksim.Options{Switches: []slacksim.Switch{slacksim.RefuseMinting}})
-	w.paste("", w.sim.UserToken(w.ana).Token)
+	w.paste(w.sim.UserToken(w.ana).Token)
 	for _, c := range []struct {
 		form  string
 		code  fault.Code
@@ -198,7 +198,7 @@ func TestAnEnterpriseSessionAndOAuthShareAWorkspace(t *testing.T) {
 		_, err := flow.Paste(t.Context(), fill("<token> <raw>", w.sim.Session(w.ana)))
 		check(t, err)
 		w.wantStored("acme:session")
-		w.paste("", w.sim.UserToken(w.ana).Token)
+		w.paste(w.sim.UserToken(w.ana).Token)
 	}
 	if got := w.Default().Account; got.TeamID != w.sim.TeamID {
 		t.Errorf("got %+v", got)

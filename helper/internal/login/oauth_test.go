@@ -17,10 +17,12 @@ import (
 
 const anyPort = "[login]\noauth_port = 0\n"
 
+func lastLine(text string) string { return text[strings.LastIndex(text, "\n")+1:] }
+
 // visiting returns a flow whose person opens the printed link with visit.
 func (w world) visiting(visit func(link string)) Flow {
 	flow := w.flow("")
-	flow.Say = func(text string) { visit(text[strings.Index(text, "http"):]) }
+	flow.Say = func(text string) { visit(lastLine(text)) }
 	return flow
 }
 
@@ -138,7 +140,7 @@ func TestWithoutAnAppThereIsALinkThatMakesOne(t *testing.T) {
 	w := newWorld(t, slacksim.Options{})
 	w.Configure("login.oauth_port = 4000")
 	_, err := w.flow("").OAuth(t.Context(), "")
-	link, _ := url.Parse(err.Error()[strings.Index(err.Error(), "https://"):])
+	link, _ := url.Parse(lastLine(err.Error()))
 	settings := gjson.Get(link.Query().Get("manifest_json"), "oauth_config")
 	if !settings.Get("pkce_enabled").Bool() || settings.Get("redirect_urls").Raw != `["http://localhost:4000/callback"]` || !strings.Contains(settings.Raw, "chat:write") {
 		t.Errorf("got %s", link)
@@ -147,7 +149,7 @@ func TestWithoutAnAppThereIsALinkThatMakesOne(t *testing.T) {
 
 func TestLogoutRevokesOnlyWhatOAuthGranted(t *testing.T) {
 	w := newWorld(t, slacksim.Options{})
-	w.paste("", fill("<token> <raw>", w.sim.Session(w.ana)))
+	w.paste(fill("<token> <raw>", w.sim.Session(w.ana)))
 	w.Configure(anyPort)
 	flow := w.visiting(w.approve)
 	flow.workspace = "second"

@@ -16,6 +16,8 @@ import (
 
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/build"
+	"slackhand/helper/internal/hosted"
+	"slackhand/helper/internal/login"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/workspace"
@@ -47,18 +49,21 @@ type Server struct {
 	Options
 	teams  *team.Registry
 	client *workspace.Client
+	hosted *hosted.Service
 	mcp    *server.MCPServer
+
+	signingIn login.Pending
 
 	connected     chan struct{}
 	markConnected func()
 
 	listing sync.Mutex
-	listed  []string
+	listed  []listing
 }
 
 // NewServer calls nobody and opens no archive.
 func NewServer(teams *team.Registry, options Options) *Server {
-	s := &Server{Options: options, teams: teams, client: workspace.Over(teams), connected: make(chan struct{})}
+	s := &Server{Options: options, teams: teams, client: workspace.Over(teams), hosted: hosted.New(teams), connected: make(chan struct{})}
 	s.markConnected = sync.OnceFunc(func() { close(s.connected) })
 	hooks := &server.Hooks{}
 	hooks.AddBeforeAny(func(_ context.Context, _ any, method mcp.MCPMethod, _ any) {
@@ -94,16 +99,20 @@ func (s *Server) alongside(ctx context.Context, serve func() error) error {
 		case <-s.connected:
 		case <-ctx.Done():
 		}
-		start := sync.OnceFunc(func() { background.Go(func() { s.Background(ctx) }) })
+		start := sync.OnceFunc(func() {
+			background.Go(func() { s.hosted.KeepFresh(ctx) })
+			if s.Background != nil {
+				background.Go(func() { s.Background(ctx) })
+			}
+		})
 		for pause := 250 * time.Millisecond; ; pause = relistEvery {
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(pause):
 			}
-			if s.relist(); s.Background != nil {
-				start()
-			}
+			s.relist()
+			start()
 		}
 	})
 	err := serve()
@@ -115,18 +124,24 @@ func (s *Server) alongside(ctx context.Context, serve func() error) error {
 	return err
 }
 
+// listing is what can change about a tool: Slack may revise a hosted one.
+type listing struct {
+	name, description, schema string
+	writes                    bool
+}
+
 // relist brings the catalogue in line with the logins and settings, and tells the client if it changed.
 func (s *Server) relist() {
 	s.listing.Lock()
 	defer s.listing.Unlock()
-	var names []string
+	var listed []listing
 	var offered []server.ServerTool
 	for _, t := range s.offered() {
-		names = append(names, t.name)
+		listed = append(listed, listing{t.name, t.description, string(t.definition.RawInputSchema), t.writes})
 		offered = append(offered, server.ServerTool{Tool: t.definition, Handler: s.handlerOf(t)})
 	}
-	if !slices.Equal(names, s.listed) {
-		s.listed = names
+	if !slices.Equal(listed, s.listed) {
+		s.listed = listed
 		s.mcp.SetTools(offered...)
 	}
 }
@@ -137,7 +152,7 @@ func (s *Server) offered() []tool {
 	settings, _ := s.teams.Config()
 	accounts, _ := s.teams.List()
 	mayWrite := slices.ContainsFunc(accounts, account.Account.SignedIn) && !settings.Writes.Off()
-	return slices.DeleteFunc(slices.Clone(catalogue()), func(t tool) bool {
+	return slices.DeleteFunc(slices.Concat(catalogue(), s.hostedTools()), func(t tool) bool {
 		return t.writes && !mayWrite || len(settings.EnabledTools) > 0 && !slices.Contains(settings.EnabledTools, t.name)
 	})
 }
