@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { approve } from "./approval.ts";
+import { registerApproval } from "./approval.ts";
 import { binary, runner } from "./binary.ts";
 import { registerNotices } from "./notices.ts";
 import { registerPanel } from "./panel.ts";
@@ -9,11 +9,11 @@ const STANDARD_OUTPUT = 1;
 
 /** Gives pi the Slack tools, their approval dialog, /slack and the forum's notices. */
 export default function slackhand(pi: ExtensionAPI): void {
+  const run = runner(binary);
   // The dialog comes first: `--approval host` tells the server that it is there.
-  pi.on("tool_call", approve);
+  registerApproval(pi, run);
   pi.registerMcpServer("slack", { command: binary, args: ["serve", "--approval", "host"], exposure: "direct" });
 
-  const run = runner(binary);
   // In print mode pi diverts process.stdout to standard error.
   registerPanel(pi, run, (text) => {
     writeFileSync(STANDARD_OUTPUT, text);

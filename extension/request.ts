@@ -11,7 +11,7 @@ export const VERBS = new Map<string, Verb>([
   ["status", { command: ["status"], summary: "workspaces, logins and archives" }],
   ["unread", { command: ["unread"], summary: "mentions and unread messages" }],
   ["login", { command: ["login"], usage: "[--oauth]", summary: "sign in, in a browser" }],
-  ["logout", { command: ["logout"], usage: "[--workspace NAME]", summary: "sign out, keeping the archive" }],
+  ["logout", { command: ["logout"], usage: "[NAME]", summary: "sign out, keeping the archive" }],
   ["workspaces", { command: ["workspaces"], usage: "[use NAME]", summary: "list them, or choose the default" }],
   ["test", { command: ["doctor", "--live"], summary: "try the login against Slack, reading only" }],
   ["doctor", { command: ["doctor"], summary: "check the installation" }],

@@ -1,38 +1,29 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import { approve } from "../approval.ts";
+import type { ExtensionContext, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { registerApproval } from "../approval.ts";
 import { fakePi } from "./pi.ts";
 
-function call(shown: unknown, toolName = "mcp__slack__confirm_write"): ToolCallEvent {
-  return { type: "tool_call", toolCallId: "1", toolName, input: { id: "a", shown } };
+/** Makes one tool call, against a slackhand that knows only the plan k3v. */
+async function call(mode: ExtensionContext["mode"], answer: boolean, id: unknown, toolName = "mcp__slack__confirm_write") {
+  const { pi, seen, fire } = fakePi(mode, answer);
+  registerApproval(pi, (args) => Promise.resolve({ ok: args.at(-1) === "k3v", text: "the stored plan" }));
+  const result = (await fire("tool_call", { toolName, input: { id, shown: "the model's account" } })) as ToolCallEventResult | undefined;
+  return { blocked: result?.block === true, seen };
 }
 
-test("only a yes lets the sending tool run", async () => {
+test("the user sees the stored plan, and only a yes lets it through", async () => {
   for (const answer of [true, false]) {
-    const { ctx, seen } = fakePi("tui", answer);
-    const result = await approve(call("Post to #ops\n  hello"), ctx);
-    assert.equal(result?.block ?? false, !answer);
-    assert.deepEqual(seen, ["asked: Post to #ops\n  hello"]);
+    assert.deepEqual(await call("tui", answer, "k3v"), { blocked: !answer, seen: ["asked: the stored plan"] });
   }
 });
 
-test("with nobody to ask, or nothing to show, it is blocked", async () => {
-  for (const [mode, shown] of [["print", "hello"], ["json", "hello"], ["tui", undefined], ["tui", ["hello"]]] as const) {
-    const { ctx, seen } = fakePi(mode, true);
-    assert.equal((await approve(call(shown), ctx))?.block, true);
-    assert.deepEqual(seen, []);
+test("with nobody to ask, or no plan to show, it is blocked", async () => {
+  for (const [mode, id] of [["print", "k3v"], ["json", "k3v"], ["tui", "gone"], ["tui", undefined], ["tui", ["k3v"]]] as const) {
+    assert.deepEqual(await call(mode, true, id), { blocked: true, seen: [] });
   }
-});
-
-test("the text cannot redraw the dialog", async () => {
-  const { ctx, seen } = fakePi("tui");
-  await approve(call("a\x1b[2K\rb\u202ec 日本 👩‍💻"), ctx);
-  assert.deepEqual(seen, ["asked: a\\u001b[2K\\u000db\\u202ec 日本 👩‍💻"]);
 });
 
 test("other tools run unasked", async () => {
-  const { ctx, seen } = fakePi("tui");
-  assert.equal(await approve(call("hello", "mcp__slack__read_messages"), ctx), undefined);
-  assert.deepEqual(seen, []);
+  assert.deepEqual(await call("tui", false, "k3v", "mcp__slack__read_messages"), { blocked: false, seen: [] });
 });
