@@ -35,8 +35,8 @@ func (a *app) root() *cobra.Command {
 	}
 	group("Read", a.readCommands())
 	group("Write", a.writeCommands())
-	group("Keep the archive", a.syncCommands())
-	group("Set up", a.loginCommands(), a.workspaceCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.hostedCommands(), a.versionCommands())
+	group("Keep the archive", a.syncCommands(), a.archiveCommands())
+	group("Set up", a.loginCommands(), a.workspaceCommands(), a.installCommands(), a.demoCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.serviceCommands(), a.hostedCommands(), a.versionCommands())
 	return root
 }
 
