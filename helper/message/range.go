@@ -60,6 +60,7 @@ func ParseRange(since, until string, now time.Time) (Range, error) {
 var (
 	offsetForm = regexp.MustCompile(`^([-+]?)([0-9]{1,5}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?|mo|months?|y|years?)( ago)?$`)
 	epochForm  = regexp.MustCompile(`^(0|[0-9]{9,10}(\.[0-9]{1,6})?)$`)
+	millisForm = regexp.MustCompile(`^[0-9]{13}$`)
 	yearLast   = regexp.MustCompile(`^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}$`)
 
 	// A layout with no length stands for one moment.
@@ -89,6 +90,8 @@ func ParseTime(text string, now time.Time) (Range, error) {
 		return ParseTime(now.AddDate(0, 0, -1).Format(time.DateOnly), now)
 	case epochForm.MatchString(text):
 		return moment(OptionalTS(text).Time()), nil
+	case millisForm.MatchString(text):
+		return ParseTime(text[:10]+"."+text[10:], now)
 	case yearLast.MatchString(text):
 		return Range{}, fmt.Errorf("%q could be day first or month first: write it as YYYY-MM-DD", text)
 	}
