@@ -15,7 +15,7 @@ import (
 func (a *app) writeCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.postCommand(), a.editCommand(), a.deleteCommand(), a.reactCommand(), a.markCommand(), a.createCommand(),
-		a.approveCommand(), a.auditCommand(),
+		a.canvasCommand(), a.listCommand(), a.approveCommand(), a.auditCommand(),
 	}
 }
 

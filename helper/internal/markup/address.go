@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // maxLink is the greatest size of a link, which cannot be cut. A longer one is sent as text.
@@ -16,10 +18,22 @@ var addressStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[a-z]*://[^\s/?#:]*|\bwww\.[\pL\pN.-]+|[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}(?::[0-9]+)?(?:/|\?\w)`)
 })
 
+// dottedName finds what may be a host on its own, or else a file's name or a version.
+var dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN-]+(?:\.[a-zA-Z0-9-]+)+`) })
+
 var defanger = strings.NewReplacer("://", "[:]//", ".", "[.]")
 
 // Defang writes addresses as https[:]//example[.]com, of which Slack makes no link.
-func Defang(text string) string { return addressStart().ReplaceAllStringFunc(text, defanger.Replace) }
+func Defang(text string) string {
+	return dottedName().ReplaceAllStringFunc(addressStart().ReplaceAllStringFunc(text, defanger.Replace), func(name string) string {
+		for _, label := range strings.Split(strings.ToLower(name), ".")[1:] {
+			if _, isDomain := publicsuffix.PublicSuffix("x." + label); isDomain {
+				return defanger.Replace(name)
+			}
+		}
+		return name
+	})
+}
 
 // Addresses returns what Slack may take for an address in plain text.
 func Addresses(text string) (found []string) {

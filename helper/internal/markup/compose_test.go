@@ -93,8 +93,8 @@ func TestTheZeroOptionsPingNobody(t *testing.T) {
 }
 
 func TestInertLinks(t *testing.T) {
-	part := compose(t, "[docs](https://a.example/?s=1) www.b.example c.example/x main.go\n```\nHTTP://d.example\n```", Options{InertLinks: true}).Parts[0]
-	if want := "docs (`https[:]//a[.]example/?s=1`) www[.]b[.]example c[.]example/x main.go\n```\nHTTP[:]//d[.]example\n```"; part.Text != want {
+	part := compose(t, "[docs](https://a.example/?s=1) www.b.example c.example/x data.d.com main.go\n```\nHTTP://d.example\n```", Options{InertLinks: true}).Parts[0]
+	if want := "docs (`https[:]//a[.]example/?s=1`) www[.]b[.]example c[.]example/x data[.]d[.]com main.go\n```\nHTTP[:]//d[.]example\n```"; part.Text != want {
 		t.Errorf("got %q", part.Text)
 	}
 	if strings.Contains(string(part.Blocks), `"link"`) || !strings.Contains(part.Markdown, "docs (`https://a.example/?s=1`)") {

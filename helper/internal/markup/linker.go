@@ -36,9 +36,6 @@ func (l *linker) link(spans []span) (linked []span) {
 	var out []span
 	for _, piece := range linked {
 		piece.inert, piece.literal = l.InertLinks, false
-		if l.links = append(l.links, Addresses(piece.text)...); piece.kind == linkSpan {
-			l.links = append(l.links, piece.target)
-		}
 		if piece.kind != linkSpan || !l.InertLinks {
 			out = append(out, piece)
 			continue
@@ -50,7 +47,13 @@ func (l *linker) link(spans []span) (linked []span) {
 			out = append(out, piece.with(piece.text+" ("), address, piece.with(")"))
 		}
 	}
-	return merged(out)
+	out = merged(out)
+	for _, piece := range out {
+		if l.links = append(l.links, Addresses(piece.text)...); piece.kind == linkSpan {
+			l.links = append(l.links, piece.target)
+		}
+	}
+	return out
 }
 
 // scan appends piece to spans, cut around all that it finds.

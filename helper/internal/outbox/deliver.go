@@ -150,8 +150,8 @@ func (s *sender) later(ctx context.Context, part markup.Part, position int) erro
 	switch {
 	case slack.Code(err) == "attached_draft_exists":
 		return fault.From(err).Then("there is a draft there already; send or discard it in Slack")
-	case slack.Refused(err) && s.plan.Action == ActionSchedule && method == "drafts.create":
-		return fault.From(err).Then("a browser session cannot schedule here; `slackhand login --oauth` can")
+	case err != nil && s.plan.Action == ActionSchedule:
+		return withLoginHint(s.in, err)
 	case err == nil:
 		s.outcome.Created = append(s.outcome.Created, answer.Get("scheduled_message_id").Str+answer.Get("draft.id").Str)
 	}

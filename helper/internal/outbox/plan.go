@@ -59,6 +59,7 @@ type Plan struct {
 	// Routes are ways to do the same. The first that Slack does not refuse this login is taken.
 	Routes []Call `json:"routes,omitempty"`
 	FileID string `json:"file_id,omitempty"` // the canvas or list that is changed
+	Record string `json:"record,omitempty"`
 
 	Tool      string          `json:"tool,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`

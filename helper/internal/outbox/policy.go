@@ -40,7 +40,8 @@ func permit(ctx context.Context, in *team.Team, plan *Plan) (auto bool, err erro
 			return false, fault.New(fault.WriteDisabled, "%s is not in writes.allow", plan.Destination).Suggest(writes.Allow...).Then(onlyTheUser)
 		}
 	}
-	if !somewhere || plan.Action == ActionTool {
+	// Who else can read a canvas or a list, and what a hosted tool does, is not known here.
+	if !somewhere || plan.FileID != "" || plan.Action == ActionTool {
 		return false, nil
 	}
 	return in.Matches(ctx, writes.Auto, conversation)

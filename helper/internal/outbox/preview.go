@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
 )
 
@@ -130,59 +126,4 @@ func excerpt(text string, length int) string {
 		return fmt.Sprintf("%.*s…", length, text)
 	}
 	return text
-}
-
-var placeName = regexp.MustCompile(`[#@][\pL\pN_-]+`)
-
-// checkShown makes sure that a person who read shown knew what they approved.
-// It must hold the essentials, and may not bury them or name another place.
-func (p *Plan) checkShown(shown string) error {
-	const leeway = 600 // characters of the agent's own
-	shown, brief := oneLine(shown), oneLine(p.Brief())
-	refuse := func(format string, args ...any) error {
-		return fault.New(fault.Invalid, "not sent: shown "+format, args...).Then("call confirm_write again with this as shown:\n%s", p.Brief())
-	}
-	if len(shown) > len(p.String())+leeway {
-		return refuse("is much longer than the preview")
-	}
-	allowed := placeName.FindAllString(p.String()+" "+p.Source, -1)
-	for _, name := range placeName.FindAllString(strings.Replace(shown, brief, "", 1), -1) {
-		if !slices.Contains(allowed, name) {
-			return refuse("names %s, which is no part of this write", name)
-		}
-	}
-	// The text is taken out first, so that a place named in it does not count as the destination.
-	rest, found := shown, p.Text == ""
-	for _, text := range []string{p.Text, abridged(p.Text), p.Source} {
-		if at := strings.LastIndex(shown, oneLine(text)); !found && text != "" && at >= 0 {
-			rest, found = shown[:at]+" "+shown[at+len(oneLine(text)):], true
-		}
-	}
-	if !found {
-		return refuse("does not repeat the text")
-	}
-	for _, essential := range p.essentials() {
-		if !strings.Contains(strings.ToLower(rest), strings.ToLower(oneLine(essential))) {
-			return refuse("leaves out %q", essential)
-		}
-	}
-	return nil
-}
-
-// essentials are what a dialog must show beside the text.
-func (p *Plan) essentials() []string {
-	essentials := append([]string{p.Destination}, p.warnings()...)
-	if p.Action == ActionEdit || p.Action == ActionDelete {
-		essentials = append(essentials, string(p.Action))
-	}
-	if p.Text == "" || p.Action == ActionCanvas || p.Action == ActionList {
-		essentials = append(essentials, abridged(p.Destroys))
-	}
-	if p.Fetches && abridged(p.Text) != p.Text {
-		essentials = append(essentials, abridged(strings.Join(p.Links, "\n")))
-	}
-	for _, file := range p.Files {
-		essentials = append(essentials, filepath.Base(cmp.Or(file.Path, file.Name)))
-	}
-	return essentials
 }

@@ -29,6 +29,7 @@ type secretForm struct {
 
 var secretForms = sync.OnceValue(func() (forms []secretForm) {
 	const assigned = `["']?[ \t]*(?:=[ \t]*["']?|:[ \t]*["'])[\w/+.!@#%^&*-]{0,99}\d[\w/+.!@#%^&*-]{0,99}`
+	const inEnv = `=["']?[\w/+.!@#%^&*-]{8}`
 	add := func(kind string, patterns ...string) {
 		for _, pattern := range patterns {
 			forms = append(forms, secretForm{kind, regexp.MustCompile(pattern)})
@@ -41,8 +42,8 @@ var secretForms = sync.OnceValue(func() (forms []secretForm) {
 	add("an Azure key", `accountkey=[\w+/]{40}`)
 	add("a GitHub or GitLab token", `gh[pousr]_[a-z0-9]{30}`, `github_pat_\w{20}`, `glpat-[\w-]{20}`)
 	add("an API key", `sk-(?:(?:ant|proj)-[\w-]{20}|[a-z0-9]{32})`, `k_live_[a-z0-9]{16}`, `npm_[a-z0-9]{36}`, `bearer [\w.+/-]{30}`, `eyj[\w-]{10,}\.eyj[\w-]{10,}\.[\w-]{10}`)
-	add("a password", `://[^\s/:@]{1,99}:[^\s/@$<{*]{3,99}@`, `passw(?:or)?d`+assigned)
-	add("a secret setting", `secret(?:_key)?`+assigned, `api_?key`+assigned, `_token`+assigned)
+	add("a password", `://[^\s/:@]{1,99}:[^\s/@$<{*]{3,99}@`, `passw(?:or)?d`+assigned, `_password`+inEnv)
+	add("a secret setting", `secret(?:_key)?`+assigned, `api_?key`+assigned, `_token`+assigned, `_secret`+inEnv, `_key`+inEnv+`[\w/+.-]{12}`)
 	return forms
 })
 

@@ -74,10 +74,15 @@ func (s *sender) follow(ctx context.Context) (answer gjson.Result, err error) {
 			return answer, err
 		}
 	}
-	if slack.Code(err) != "missing_scope" && s.in.Account.Kind == account.Session {
-		err = fault.From(err).Then("a browser session cannot do this here; `slackhand login --oauth` may")
+	return answer, withLoginHint(s.in, err)
+}
+
+// withLoginHint says which login would work, where Slack keeps a method from browser sessions.
+func withLoginHint(in *team.Team, err error) error {
+	if code := slack.Code(err); in.Account.Kind != account.Session || code != "not_allowed_token_type" && code != "unknown_method" {
+		return err
 	}
-	return answer, err
+	return fault.From(err).Then("a browser session cannot do this here; sign in with `slackhand login --oauth`")
 }
 
 // verdict starts a failure with what a caller most needs to know: whether the write happened.
@@ -241,5 +246,3 @@ func (s *sender) tool(ctx context.Context) error {
 	s.outcome.Report = text
 	return err
 }
-
-func (s *sender) document(ctx context.Context) error { return nil }

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -102,7 +103,9 @@ func decode(stored []byte, into any) error {
 	if json.Unmarshal(stored, &head) == nil && head.Version > formatVersion {
 		return fault.New(fault.Invalid, "the outbox holds format %d, and this slackhand reads up to %d", head.Version, formatVersion).Then("update slackhand")
 	}
-	return json.Unmarshal(stored, into)
+	decoder := json.NewDecoder(bytes.NewReader(stored))
+	decoder.UseNumber() // a number is sent as it was planned
+	return decoder.Decode(into)
 }
 
 // take gives a plan to exactly one caller: the one who removes its file.

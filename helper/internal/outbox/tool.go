@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"slackhand/helper/fault"
@@ -66,6 +67,8 @@ func flattened(name string, value any) (lines []string) {
 		for i, item := range value {
 			lines = append(lines, flattened(fmt.Sprintf("%s[%d]", name, i), item)...)
 		}
+	case float64:
+		lines = flattened(name, strconv.FormatFloat(value, 'f', -1, 64))
 	default:
 		lines = []string{strings.ReplaceAll(fmt.Sprintf("%s: %v", name, value), "\n", "\n  ")}
 	}

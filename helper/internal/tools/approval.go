@@ -16,6 +16,9 @@ import (
 // approveField is the one question of the form. Codex accepts a form without fields unseen.
 const approveField = "approve"
 
+// confirmTool is the one tool that an agent's own dialog guards.
+const confirmTool = "confirm_write"
+
 func (s *Server) outbox() *outbox.Box { return &outbox.Box{Teams: s.teams} }
 
 // write takes a plan through approval. With elicitation a tool runs twice, and
@@ -43,7 +46,7 @@ func (c call) write(ctx context.Context, dryRun bool, plan func(*outbox.Box) (*o
 				"properties": map[string]any{approveField: map[string]any{"type": "boolean", "title": "Do this in Slack, as you"}},
 			},
 		}).ToolResult(), nil
-	case c.HostApproval:
+	case c.HostApproval && c.mcp.GetTool(confirmTool) != nil:
 		return mcp.NewToolResultText(view.AwaitingHost(outcome)), nil
 	}
 	return outcomeResult(outcome, err)

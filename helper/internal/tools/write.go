@@ -16,8 +16,10 @@ func writeTools() []tool {
 		defineWrite("react", adds, "Add or remove a reaction.", planReaction),
 		defineWrite("mark_read", adds, "Mark a conversation or thread as read.", planMark),
 		defineWrite("create_conversation", adds, "Create a channel (name) or group DM (people).", planConversation),
+		defineWrite("write_canvas", destroys, "Create a canvas (title) or edit one (canvas).", planCanvas),
+		defineWrite("write_list", destroys, "Create a list (name, columns), rename one, or add or update a record (fields).", planList),
 		defineRich(spec{
-			name: "confirm_write", effect: destroys, writes: true,
+			name: confirmTool, effect: destroys, writes: true,
 			description: "Ask the user to approve a pending write. Only when its result says to.",
 		}, confirmWrite),
 	}
@@ -103,4 +105,31 @@ func planConversation(ctx context.Context, box *outbox.Box, args struct {
 	writing
 }) (*outbox.Plan, error) {
 	return box.Create(ctx, outbox.Create{Workspace: args.Workspace, Name: args.Name, Private: args.Private, People: args.People})
+}
+
+func planCanvas(ctx context.Context, box *outbox.Box, args struct {
+	Canvas  string `json:"canvas" doc:"ID or link"`
+	Title   string `json:"title"`
+	Target  string `json:"target" doc:"Channel of a new one"`
+	Text    string `json:"text" doc:"Markdown"`
+	Mode    string `json:"mode" enum:"append prepend replace"`
+	Section string `json:"section" doc:"Words in the section to edit"`
+	writing
+}) (*outbox.Plan, error) {
+	return box.Canvas(ctx, outbox.Canvas{
+		Workspace: args.Workspace, ID: args.Canvas, Title: args.Title, Channel: args.Target, Text: args.Text, Mode: args.Mode, Section: args.Section,
+	})
+}
+
+func planList(ctx context.Context, box *outbox.Box, args struct {
+	List    string         `json:"list" doc:"ID or link"`
+	Name    string         `json:"name"`
+	Columns []string       `json:"columns" doc:"Task, Due:date, State:select:A|B"`
+	Record  string         `json:"record"`
+	Fields  map[string]any `json:"fields" doc:"By column name"`
+	writing
+}) (*outbox.Plan, error) {
+	return box.List(ctx, outbox.List{
+		Workspace: args.Workspace, ID: args.List, Name: args.Name, Columns: args.Columns, Record: args.Record, Fields: args.Fields,
+	})
 }

@@ -1,0 +1,69 @@
+package outbox
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slackhand/helper/fault"
+)
+
+var placeName = regexp.MustCompile(`[#@][\pL\pN_-]+`)
+
+// checkShown makes sure that a person who read shown knew what they approved.
+// It must hold the essentials, and may not bury them or name another place.
+func (p *Plan) checkShown(shown string) error {
+	const leeway = 600 // bytes of the agent's own
+	refuse := func(format string, args ...any) error {
+		return fault.New(fault.Invalid, "not sent: shown "+format, args...).Then("call confirm_write again with this as shown:\n%s", p.Brief())
+	}
+	if shown = oneLine(shown); shown == oneLine(p.Brief()) {
+		return nil
+	}
+	if len(shown) > len(p.String())+leeway {
+		return refuse("is much longer than the preview")
+	}
+	// The text is taken out, so that a place named in it does not count as the destination.
+	rest, found := shown, p.Text == ""
+	for _, text := range []string{p.Text, abridged(p.Text), p.Source} {
+		if at := strings.LastIndex(shown, oneLine(text)); !found && text != "" && at >= 0 {
+			rest, found = shown[:at]+" "+shown[at+len(oneLine(text)):], true
+		}
+	}
+	if !found {
+		return refuse("does not repeat the text")
+	}
+	textless := p.Preview
+	textless.Text = ""
+	named, allowed := placeName.FindAllString(rest, -1), placeName.FindAllString(textless.String()+" "+textless.Brief(), -1)
+	if at := slices.IndexFunc(named, func(name string) bool { return !slices.Contains(allowed, name) }); at >= 0 {
+		return refuse("names %s, which is no part of this write", named[at])
+	}
+	for _, essential := range p.essentials() {
+		isUnnamed := placeName.FindString(essential) == essential && essential != "" && !slices.Contains(named, essential)
+		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(oneLine(essential))) {
+			return refuse("leaves out %q", essential)
+		}
+	}
+	return nil
+}
+
+// essentials are what a dialog must show beside the text.
+func (p *Plan) essentials() []string {
+	essentials := append([]string{p.Destination}, p.warnings()...)
+	if p.Action == ActionEdit || p.Action == ActionDelete {
+		essentials = append(essentials, string(p.Action))
+	}
+	if p.Text == "" || p.Action == ActionCanvas || p.Action == ActionList {
+		essentials = append(essentials, abridged(p.Destroys))
+	}
+	if p.Fetches && abridged(p.Text) != p.Text {
+		essentials = append(essentials, abridged(strings.Join(p.Links, "\n")))
+	}
+	for _, file := range p.Files {
+		essentials = append(essentials, filepath.Base(cmp.Or(file.Path, file.Name)))
+	}
+	return essentials
+}
