@@ -3,7 +3,6 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"slackhand/helper/fault"
@@ -40,7 +39,7 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, mention := range canvasMention.FindAllStringSubmatch(request.Text, maxNames) {
+	for _, mention := range canvasMention().FindAllStringSubmatch(request.Text, maxNames) {
 		person := p.in.Directory.People(ctx, mention[1:])[mention[1]]
 		p.ping(markup.Person, cmp.Or(person.Name(), mention[1]))
 	}
@@ -48,15 +47,15 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 		return nil, err
 	}
 	// Markdown has too many ways to write an address for all to be made harmless, so a person looks.
-	if linked := p.Text + request.Title; strings.Contains(linked, "](") || strings.Contains(linked, "]:") || htmlTag.MatchString(linked) || markup.Defang(linked) != linked {
+	if linked := p.Text + request.Title; strings.Contains(linked, "](") || strings.Contains(linked, "]:") || htmlTag().MatchString(linked) || markup.Defang(linked) != linked {
 		p.Unattended = false
 	}
 	return p.Plan, nil
 }
 
 var (
-	canvasMention = regexp.MustCompile(`!\[\]\(@(\w+)\)`)
-	htmlTag       = regexp.MustCompile(`<\w`)
+	canvasMention = pattern(`!\[\]\(@(\w+)\)`)
+	htmlTag       = pattern(`<\w`)
 )
 
 func (b *Box) newCanvas(ctx context.Context, request Canvas) (p *planner, err error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -73,12 +72,12 @@ func (p *planner) route(method string, args slack.Args) {
 	p.Routes = append(p.Routes, Call{method, args})
 }
 
-var emojiName = regexp.MustCompile(`^[\pL\pN_+'-]{1,100}(::skin-tone-[2-6])?$`)
+var emojiName = pattern(`^[\pL\pN_+'-]+(::skin-tone-[2-6])?$`)
 
 // React plans a reaction, or its removal. emoji is a name or the character itself.
 func (b *Box) React(ctx context.Context, workspace, target, emoji string, remove bool) (*Plan, error) {
 	name := strings.ToLower(strings.Trim(message.Trim(emoji), ":"))
-	if name = cmp.Or(markup.EmojiName(name), name); !emojiName.MatchString(name) {
+	if name = cmp.Or(markup.EmojiName(name), name); !emojiName().MatchString(name) {
 		return nil, fault.New(fault.Invalid, "%.40q is not the name of an emoji", emoji).Then("give Slack's name for it, such as eyes or +1")
 	}
 	method, verb := "reactions.add", "React in"
@@ -144,7 +143,7 @@ type Create struct {
 	People          []string
 }
 
-var channelName = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Lm}\pM\pN_-]+$`)
+var channelName = pattern(`^[\p{Ll}\p{Lo}\p{Lm}\pM\pN_-]+$`)
 
 // Create plans a new conversation.
 func (b *Box) Create(ctx context.Context, request Create) (*Plan, error) {
@@ -160,7 +159,7 @@ func (b *Box) Create(ctx context.Context, request Create) (*Plan, error) {
 		}
 		return p.finish(ctx)
 	}
-	if !channelName.MatchString(name) || len([]rune(name)) > longestName {
+	if !channelName().MatchString(name) || len([]rune(name)) > longestName {
 		return nil, fault.New(fault.Invalid, "%.100q cannot be the name of a channel", request.Name).
 			Then("use up to %d letters, digits, hyphens and underscores", longestName)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"time"
 
@@ -116,12 +115,12 @@ func (s *sender) find(ctx context.Context, part markup.Part, id string, start ti
 	return message.Record{}, err
 }
 
-var emojiCode = regexp.MustCompile(`:[a-z0-9_+-]+:`)
+var emojiCode = pattern(`:[a-z0-9_+-]+:`)
 
 // sameWords overlooks what Slack rewrites: links, line breaks and emoji.
 func sameWords(one, other string) bool {
 	words := func(mrkdwn string) string {
-		return lettersAndDigits(emojiCode.ReplaceAllString(markup.Text(mrkdwn, nil), ""))
+		return lettersAndDigits(emojiCode().ReplaceAllString(markup.Text(mrkdwn, nil), ""))
 	}
 	return words(one) == words(other)
 }

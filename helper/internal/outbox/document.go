@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/url"
-	"regexp"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -15,12 +14,12 @@ import (
 	"slackhand/helper/message"
 )
 
-var fileID = regexp.MustCompile(`(?:^|/)(F[A-Z0-9]+)(?:$|[/?#])`)
+var fileID = pattern(`(?:^|/)(F[A-Z0-9]+)(?:$|[/?#])`)
 
 // beginDocument starts a plan that changes the canvas or list with an ID or link, and returns Slack's description of it.
 func (b *Box) beginDocument(ctx context.Context, workspace, typed string, action Action, verb string) (*planner, gjson.Result, error) {
 	typed = message.Trim(typed)
-	id := fileID.FindStringSubmatch(typed)
+	id := fileID().FindStringSubmatch(typed)
 	link, err := url.Parse(typed)
 	if id == nil || err != nil {
 		return nil, gjson.Result{}, fault.New(fault.Invalid, "%.100q does not name a %s", typed, action).Then("give its ID (F…) or its link")

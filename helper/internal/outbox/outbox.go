@@ -30,6 +30,7 @@ type Hooks interface {
 	// Before can refuse a plan that what happened meanwhile has made wrong.
 	Before(ctx context.Context, in *team.Team, plan *Plan) error
 	// After adds to the outcome of a plan that was sent, as a rule in its Report and Result.
+	// Its error reaches the caller as it is, although the write stands.
 	After(ctx context.Context, in *team.Team, plan *Plan, outcome *Outcome) error
 }
 
@@ -149,7 +150,7 @@ func (b *Box) send(ctx context.Context, plan *Plan, how Approval) (Outcome, erro
 		outcome.note("the standing notice could not be stored", b.grant(plan))
 	}
 	if err == nil && plan.Memo != nil {
-		outcome.note("what follows the write failed", b.Hooks.After(ctx, in, plan, &outcome))
+		err = b.Hooks.After(ctx, in, plan, &outcome)
 	}
 	return outcome, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"strings"
 	"time"
 
@@ -126,11 +125,11 @@ type Raw struct {
 	Memo any
 }
 
-var rawPing = regexp.MustCompile(`<(?:@|!subteam\^|!(?:here|channel|everyone|group)\b)[^<>]*>`)
+var rawPing = pattern(`<(?:@|!subteam\^|!(?:here|channel|everyone|group)\b)[^<>]*>`)
 
 // Raw plans a message in a wire format.
 func (b *Box) Raw(ctx context.Context, request Raw) (*Plan, error) {
-	if rawPing.MatchString(request.Text + request.Notice) {
+	if rawPing().MatchString(request.Text + request.Notice) {
 		return nil, fault.New(fault.Invalid, "a raw message may not ping").Then("escape the text")
 	}
 	p, _, err := b.beginAt(ctx, request.Workspace, request.Channel, ActionPost, "Post to")

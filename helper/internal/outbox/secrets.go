@@ -31,31 +31,40 @@ var secretForms = sync.OnceValue(func() (forms []secretForm) {
 	const assigned = `["']?[ \t]*(?:=[ \t]*["']?|:[ \t]*["'])[\w/+.!@#%^&*-]{0,99}\d[\w/+.!@#%^&*-]{0,99}`
 	const inEnv = `=["']?[\w/+.!@#%^&*-]{8}`
 	add := func(kind string, patterns ...string) {
-		for _, pattern := range patterns {
-			forms = append(forms, secretForm{kind, regexp.MustCompile(pattern)})
+		for _, each := range patterns {
+			forms = append(forms, secretForm{kind, regexp.MustCompile(each)})
 		}
 	}
 	add("a private key", `-----begin [a-z ]*private key`, `putty-user-key-file-`, `age-secret-key-1`)
 	add("a Slack token", `xox[a-z][-.][\w%+/.-]{8}`, `xapp-\d-[\w-]{8}`, `hooks\.slack\.com/(?:services|workflows|triggers)/\w`)
-	add("an AWS key", `akia[a-z0-9]{16}\b`, `asia[a-z]{0,15}\d[a-z0-9]{0,15}\b`, `aws_secret_access_key["']?\s*[=:]`)
+	add("an AWS key", `akia[a-z0-9]{16}\b`, `asia[a-z0-9]{16}\b`, `aws_secret_access_key["']?\s*[=:]`)
 	add("a Google key", `aiza[\w-]{35}`, `ya29\.[\w-]{20}`)
 	add("an Azure key", `accountkey=[\w+/]{40}`)
 	add("a GitHub or GitLab token", `gh[pousr]_[a-z0-9]{30}`, `github_pat_\w{20}`, `glpat-[\w-]{20}`)
-	add("an API key", `sk-(?:(?:ant|proj)-[\w-]{20}|[a-z0-9]{32})`, `k_live_[a-z0-9]{16}`, `npm_[a-z0-9]{36}`, `bearer [\w.+/-]{30}`, `eyj[\w-]{10,}\.eyj[\w-]{10,}\.[\w-]{10}`)
+	add("an API key", `sk-(?:(?:ant|proj)-[\w-]{20}|[a-z0-9]{32})`, `_live_[a-z0-9]{24}`, `npm_[a-z0-9]{36}`, `bearer [\w.+/-]{30}`, `eyj[\w-]{10,}\.eyj[\w-]{10,}\.[\w-]{10}`)
 	add("a password", `://[^\s/:@]{1,99}:[^\s/@$<{*]{3,99}@`, `passw(?:or)?d`+assigned, `_password`+inEnv)
 	add("a secret setting", `secret(?:_key)?`+assigned, `api_?key`+assigned, `_token`+assigned, `_secret`+inEnv, `_key`+inEnv+`[\w/+.-]{12}`)
 	return forms
 })
 
-// shortestSecret keeps a match such as token=1 from counting.
-const shortestSecret = 12
+// occursIn does not count what is short, such as _token=1, nor the end of a word, such as the sk- of task-.
+func (f secretForm) occursIn(text []byte) bool {
+	const shortest = 12
+	return slices.ContainsFunc(f.pattern.FindAllIndex(text, -1), func(at []int) bool {
+		inWord := at[0] > 0 && unicode.IsLower(rune(text[at[0]-1])) && bytes.HasPrefix(text[at[0]:], []byte("sk-"))
+		return at[1]-at[0] >= shortest && !inWord
+	})
+}
 
-var secretPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)/\.(?:ssh|aws|gnupg|kube|docker|azure|config/gcloud)/|` +
+var secretPath = pattern(`(?i)/\.(?:ssh|aws|gnupg|kube|docker|azure|config/gcloud)/|` +
 		`/(?:\.env(?:\.[^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials(?:\.json)?|environ|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:pem|key|p12|pfx|kdbx|tfstate))$`)
-})
 
-var slackSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=-]{4,}`) })
+var slackSecret = pattern(`(?:xox[a-z]|xapp)-[\w%+/=-]{4,}`)
+
+// pattern compiles on first use, which keeps it out of every start-up.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
 // scanner knows the credentials of this machine's logins.
 type scanner struct{ own []string }
@@ -123,8 +132,7 @@ func (s *scanner) stream(content io.Reader) (kinds []string, err error) {
 			}
 		}
 		for _, form := range secretForms() {
-			isLong := func(match []byte) bool { return len(match) >= shortestSecret }
-			if !slices.Contains(kinds, form.kind) && slices.ContainsFunc(form.pattern.FindAll(window, -1), isLong) {
+			if !slices.Contains(kinds, form.kind) && form.occursIn(window) {
 				kinds = append(kinds, form.kind)
 			}
 		}

@@ -3,14 +3,13 @@ package outbox
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"slackhand/helper/fault"
 )
 
-var placeName = regexp.MustCompile(`[#@][\pL\pN_-]+`)
+var placeName = pattern(`[#@][\pL\pN_-]+`)
 
 // checkShown makes sure that a person who read shown knew what they approved.
 // It must hold the essentials, and may not bury them or name another place.
@@ -37,12 +36,12 @@ func (p *Plan) checkShown(shown string) error {
 	}
 	textless := p.Preview
 	textless.Text = ""
-	named, allowed := placeName.FindAllString(rest, -1), placeName.FindAllString(textless.String()+" "+textless.Brief(), -1)
+	named, allowed := placeName().FindAllString(rest, -1), placeName().FindAllString(textless.String()+" "+textless.Brief(), -1)
 	if at := slices.IndexFunc(named, func(name string) bool { return !slices.Contains(allowed, name) }); at >= 0 {
 		return refuse("names %s, which is no part of this write", named[at])
 	}
 	for _, essential := range p.essentials() {
-		isUnnamed := placeName.FindString(essential) == essential && essential != "" && !slices.Contains(named, essential)
+		isUnnamed := placeName().FindString(essential) == essential && essential != "" && !slices.Contains(named, essential)
 		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(oneLine(essential))) {
 			return refuse("leaves out %q", essential)
 		}

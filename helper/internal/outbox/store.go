@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +18,7 @@ import (
 	"slackhand/helper/message"
 )
 
-var idForm = regexp.MustCompile(`^[a-z2-7]{12}$`)
+var idForm = pattern(`^[a-z2-7]{12}$`)
 
 func (b *Box) planPath(id string) string { return b.path("pending", id+".json") }
 
@@ -43,7 +42,7 @@ func writeFile(path string, content []byte) error {
 func (b *Box) storedIDs() (ids []string) {
 	entries, _ := os.ReadDir(b.path("pending")) // without the folder nothing is pending
 	for _, entry := range entries {
-		if id := strings.TrimSuffix(entry.Name(), ".json"); idForm.MatchString(id) {
+		if id := strings.TrimSuffix(entry.Name(), ".json"); idForm().MatchString(id) {
 			ids = append(ids, id)
 		}
 	}
@@ -74,7 +73,7 @@ func (b *Box) Pending(id string) (*Plan, error) {
 	if err := b.Teams.CheckPersonal(); err != nil {
 		return nil, err
 	}
-	if id = strings.ToLower(message.Trim(id)); !idForm.MatchString(id) {
+	if id = strings.ToLower(message.Trim(id)); !idForm().MatchString(id) {
 		return nil, fault.New(fault.Invalid, "%.40q is not the ID of a write", id).Then("give the %d characters after id= in the pending result", idLength)
 	}
 	stored, err := os.ReadFile(b.planPath(id))

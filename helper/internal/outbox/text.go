@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,16 +26,16 @@ type Author struct {
 }
 
 var (
-	modelForm = regexp.MustCompile(`^[\pL\pN][\pL\pN ._/:()\[\]-]*$`)
+	modelForm = pattern(`^[\pL\pN][\pL\pN ._/:()\[\]-]*$`)
 	// afterMark is the rest of a prefix: a colon, or a model's name and a colon.
-	afterMark = regexp.MustCompile(`^(?: [\w.()/\[\]-]+(?::[\w.-]+)?(?: [A-Z0-9(][\w.()-]*){0,3})? ?:(?:\s+|$)|^:`)
+	afterMark = pattern(`^(?: [\w.()/\[\]-]+(?::[\w.-]+)?(?: [A-Z0-9(][\w.()-]*){0,3})? ?:(?:\s+|$)|^:`)
 )
 
 // prefix returns what each message starts with, and the text without any prefix that it came with.
 func (a Author) prefix(mark, text string) (string, string, error) {
 	const longestModel, longestMark = 60, 40
 	model := oneLine(message.Trim(a.Model))
-	if model != "" && (len(model) > longestModel || !modelForm.MatchString(model) || len(markup.Addresses(model)) > 0) {
+	if model != "" && (len(model) > longestModel || !modelForm().MatchString(model) || len(markup.Addresses(model)) > 0) {
 		return "", "", fault.New(fault.Invalid, "%.80q is not the name of a model", a.Model).Then("give a short one, such as opus")
 	}
 	if mark = strings.TrimSuffix(oneLine(mark), ":"); strings.HasPrefix(mark, ":") {
@@ -55,7 +54,7 @@ func (a Author) prefix(mark, text string) (string, string, error) {
 			rest, marked := strings.CutPrefix(strings.TrimLeft(text, " \n"), form)
 			if own, ok := strings.CutPrefix(rest, " "+model+":"); marked && ok {
 				text = strings.TrimLeft(own, " ")
-			} else if end := afterMark.FindStringIndex(rest); marked && end != nil {
+			} else if end := afterMark().FindStringIndex(rest); marked && end != nil {
 				text = rest[end[1]:]
 			}
 		}

@@ -42,7 +42,7 @@ func (b *Box) Tool(ctx context.Context, request Tool) (*Plan, error) {
 	}
 	p.Tool, p.Text, p.Fetches = request.Name, strings.Join(flattened("", request.Arguments), "\n"), true
 	p.Links = markup.Addresses(p.Text)
-	for _, ping := range rawPing.FindAllString(p.Text, -1) {
+	for _, ping := range rawPing().FindAllString(p.Text, -1) {
 		p.Pings = append(p.Pings, markup.Text(ping, nil))
 	}
 	for _, name := range slices.Sorted(maps.Keys(massPings)) {
