@@ -11,7 +11,7 @@ import (
 	"slackhand/helper/internal/view"
 )
 
-func (a *app) outbox() *outbox.Box { return &outbox.Box{Teams: a.teams} }
+func (a *app) outbox() *outbox.Box { return a.forum().Box }
 
 // write takes a plan through approval, and prints what became of it.
 func (a *app) write(ctx context.Context, dryRun bool, plan *outbox.Plan) error {

@@ -3,6 +3,8 @@
 package fold
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"slackhand/helper/internal/forum/wire"
@@ -77,6 +79,14 @@ func (f *Forum) Agent(address string) *Agent { return f.agents[strings.ToLower(a
 
 // Task returns the task with the ID, or nil.
 func (f *Forum) Task(id string) *Task { return f.tasks[id] }
+
+// TaskAt returns the task that a message began, or nil.
+func (f *Forum) TaskAt(ts message.TS) *Task {
+	if at, found := slices.BinarySearchFunc(f.Tasks, ts, func(t *Task, ts message.TS) int { return cmp.Compare(t.TS, ts) }); found {
+		return f.Tasks[at]
+	}
+	return nil
+}
 
 // Replay folds entries that are in the order of TS, and then of Edited. The
 // pinned agents keep their names even when their registrations are gone.

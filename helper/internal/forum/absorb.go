@@ -1,0 +1,109 @@
+package forum
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/internal/forum/journal"
+	"slackhand/helper/internal/forum/wire"
+	"slackhand/helper/message"
+)
+
+// absorb adds the envelopes that are new among the records to the journal, and their messages to the archive.
+func (r *room) absorb(ctx context.Context, records []message.Record, observed time.Time) error {
+	known, err := r.journal.Load()
+	if err != nil {
+		return err
+	}
+	var changes journal.Changes
+	var fresh []message.Record
+	for _, record := range records {
+		versions, isDeleted := known.Versions(record.TS), record.Subtype == "tombstone"
+		if len(versions) > 0 && versions[0].Deleted != isDeleted {
+			changes.SetDeleted(record.TS, isDeleted)
+		}
+		if !isDeleted && !slices.ContainsFunc(versions, func(version *fold.Entry) bool { return version.Edited == record.Edited }) {
+			fresh = append(fresh, record)
+		}
+	}
+	entries := make([]*fold.Entry, len(fresh))
+	var downloads errgroup.Group
+	downloads.SetLimit(parallelReads)
+	for i, record := range fresh {
+		downloads.Go(func() (err error) {
+			entries[i], err = r.entryOf(ctx, record, len(known.Versions(record.TS)) > 0)
+			return err
+		})
+	}
+	unread := downloads.Wait()
+	for _, entry := range entries {
+		if entry != nil {
+			changes.Add(*entry)
+		}
+	}
+	if err := r.journal.Append(&changes); err != nil {
+		return err
+	}
+	_, err = r.in.Store(ctx, fresh, observed)
+	return cmp.Or(unread, err)
+}
+
+// entryOf returns nil for an ordinary message, unless that was an envelope before an edit.
+func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope bool) (*fold.Entry, error) {
+	text, file := gjson.Get(record.Raw, "text").Str, attachmentOf(record)
+	if !wire.HasFence(text) && !file.Exists() && !wasEnvelope {
+		return nil, nil
+	}
+	entry := &fold.Entry{TS: record.TS, User: record.User, Edited: record.Edited}
+	if record.IsReply() {
+		entry.Thread = record.ThreadTS
+	}
+	content, isThere, err := r.download(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	// A malformed envelope leaves the entry without a kind, and is counted as such.
+	if isThere {
+		entry.Envelope, _ = wire.ReadAttachment(file.Get("name").Str, content)
+	} else {
+		entry.Envelope, _ = wire.ReadFence(text)
+	}
+	if entry.Kind == wire.Task {
+		entry.Hash = entry.Digest()
+	}
+	return entry, nil
+}
+
+func attachmentOf(record message.Record) gjson.Result {
+	for _, file := range gjson.Get(record.Raw, "files").Array() {
+		if wire.IsAttachment(file.Get("name").Str) && !file.Get("is_external").Bool() {
+			return file
+		}
+	}
+	return gjson.Result{}
+}
+
+// download fails only where a later try may succeed.
+func (r *room) download(ctx context.Context, file gjson.Result) (content string, isThere bool, err error) {
+	address := file.Get("url_private").Str
+	if address == "" || file.Get("size").Int() > wire.MaxFile {
+		return "", false, nil
+	}
+	response, err := r.in.Slack.Download(ctx, address)
+	if fault.Is(err, fault.NotFound) {
+		return "", false, nil
+	} else if err != nil {
+		return "", false, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxFile+1))
+	return string(body), true, err
+}

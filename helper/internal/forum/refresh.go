@@ -1,0 +1,227 @@
+package forum
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/internal/forum/journal"
+	"slackhand/helper/internal/slack"
+	"slackhand/helper/internal/syncer"
+	"slackhand/helper/message"
+)
+
+// A reply shows in the history only as a count on its root, so finding replies
+// means reading back to the oldest task that is still running: the window.
+const (
+	// wholeEvery is how often the window is the whole channel.
+	wholeEvery = 24 * time.Hour
+	// narrowWindow is how many tasks a window may hold and still be read on every refresh.
+	narrowWindow = 500
+	// wideWindowEvery is how often a wider one is read where Slack gives no change markers.
+	wideWindowEvery = time.Minute
+	// lateMessages allows for an upload that appears after a message with a later timestamp.
+	lateMessages = time.Minute
+
+	parallelReads = 4
+)
+
+// refresh reads what is new in the channel, and in the threads that concern this agent.
+func (r *room) refresh(ctx context.Context) error {
+	before, err := r.state()
+	if err = cmp.Or(r.in.NeedLogin("the forum"), err); err != nil {
+		return err
+	}
+	now, coverage := r.in.Now(), before.read.Coverage
+	since, width := r.window(before, now)
+	if now.Sub(coverage.Whole.Time()) > wholeEvery {
+		since, width, coverage.Whole = 0, 0, message.At(now)
+	}
+	if width > narrowWindow {
+		markers, err := r.markers(ctx)
+		age := now.Sub(coverage.Window.Time())
+		switch {
+		case err != nil:
+			return err
+		case markers != "" && markers == coverage.Markers && age < r.in.Config.Archive.Interval:
+			return nil
+		case markers == "" && age < wideWindowEvery:
+			since = coverage.Through
+		default:
+			coverage.Markers, coverage.Window = markers, message.At(now)
+		}
+	}
+	roots, err := r.readHistory(ctx, message.Range{Since: since})
+	if err != nil {
+		return err
+	}
+	if err := r.readChangedThreads(ctx, roots, r.follows); err != nil {
+		return err
+	}
+	if len(roots) > 0 {
+		coverage.Through = max(coverage.Through, roots[len(roots)-1].TS)
+	}
+	var changes journal.Changes
+	if coverage != before.read.Coverage {
+		changes.SetCoverage(coverage)
+	}
+	if err := r.journal.Append(&changes); err != nil {
+		return err
+	}
+	after, err := r.state()
+	if err != nil {
+		return err
+	}
+	return r.pin(after)
+}
+
+// refreshRoots is the part of refresh that a move needs: the roster and the tasks, without their threads.
+func (r *room) refreshRoots(ctx context.Context) (state, error) {
+	s, err := r.state()
+	if err = cmp.Or(r.in.NeedLogin("the forum"), err); err != nil {
+		return s, err
+	}
+	if s.read.Coverage.Whole == 0 {
+		err = r.refresh(ctx)
+	} else {
+		_, err = r.readHistory(ctx, message.Range{Since: s.read.Coverage.Through})
+	}
+	after, stateErr := r.state()
+	return after, cmp.Or(stateErr, err)
+}
+
+// refreshOrExplain returns the state as last read, and says so, when Slack cannot be asked.
+func (r *room) refreshOrExplain(ctx context.Context, notes *[]string) (state, error) {
+	err := r.refresh(ctx)
+	s, stateErr := r.state()
+	if stateErr != nil || err != nil && len(s.read.Entries) == 0 {
+		return s, cmp.Or(stateErr, err)
+	}
+	r.explain(err, notes)
+	return s, nil
+}
+
+func (r *room) explain(err error, notes *[]string) {
+	if err != nil {
+		*notes = append(*notes, fmt.Sprintf("%s may be out of date: %v", r.Label(), fault.From(err)))
+	}
+}
+
+// window returns how far back to read, and how many tasks lie there.
+func (r *room) window(s state, now time.Time) (since message.TS, width int) {
+	since = message.At(s.read.Coverage.Through.Time().Add(-lateMessages))
+	me := r.me(s)
+	for i, task := range s.Tasks {
+		if task.TS >= since || !task.Finished() && r.concerns(task, me) && isRecent(task, task.Active, now) {
+			return min(since, task.TS), len(s.Tasks) - i
+		}
+	}
+	return since, 0
+}
+
+func isRecent(task *fold.Task, active message.TS, now time.Time) bool {
+	return now.Sub(max(active, task.Deadline).Time()) <= fold.Lifetime
+}
+
+// follows picks the threads that the inbox needs. Without an archive each process
+// reads them anew, so those that have long been silent are left to Show.
+func (r *room) follows(s state, task *fold.Task, root message.Record) bool {
+	return !task.Finished() && r.concerns(task, r.me(s)) &&
+		(isRecent(task, max(root.LatestReply, task.Active), r.in.Now()) || r.isPartyTo(task) && r.in.Config.Archive.Enabled)
+}
+
+// markers change when anything in the channel does. They are empty where Slack gives none.
+func (r *room) markers(ctx context.Context) (string, error) {
+	all, err := syncer.ReadMarkers(ctx, r.in)
+	if markers, ok := all[r.Channel]; ok && markers.Whole() {
+		return fmt.Sprint(markers), nil
+	}
+	return "", err
+}
+
+// readHistory returns the top-level messages in the span, oldest first.
+func (r *room) readHistory(ctx context.Context, span message.Range) ([]message.Record, error) {
+	return r.read(ctx, slack.PageRequest{Channel: r.Channel, Range: span})
+}
+
+// readChangedThreads reads the wanted threads whose roots show other replies than are known, the most recent first.
+func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, wanted func(state, *fold.Task, message.Record) bool) error {
+	s, err := r.state()
+	if err != nil {
+		return err
+	}
+	roots = slices.DeleteFunc(slices.Clone(roots), func(root message.Record) bool { return repliesOf(root) == s.read.Replies[root.TS] })
+	slices.SortFunc(roots, func(a, b message.Record) int { return cmp.Compare(b.LatestReply, a.LatestReply) })
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(parallelReads)
+	for _, root := range roots {
+		if task := s.TaskAt(root.TS); task != nil && ctx.Err() == nil && wanted(s, task, root) {
+			reads.Go(func() error {
+				_, err := r.readThread(ctx, root.TS)
+				return err
+			})
+		}
+	}
+	return reads.Wait()
+}
+
+func repliesOf(root message.Record) journal.Replies {
+	if root.ReplyCount == 0 {
+		return journal.Replies{}
+	}
+	return journal.Replies{Count: root.ReplyCount, Latest: root.LatestReply}
+}
+
+// readThread returns a task's message and its replies, oldest first.
+func (r *room) readThread(ctx context.Context, root message.TS) ([]message.Record, error) {
+	records, err := r.read(ctx, slack.PageRequest{Channel: r.Channel, Thread: root})
+	if slack.Code(err) == "thread_not_found" { // only the history can prove that the root is gone
+		return r.readHistory(ctx, message.Range{Since: root, Until: root})
+	}
+	return records, err
+}
+
+// read takes every page of a request into the journal, and then marks as deleted
+// what was known before the first page and came on none.
+func (r *room) read(ctx context.Context, request slack.PageRequest) ([]message.Record, error) {
+	known, err := r.journal.Load()
+	if err != nil {
+		return nil, err
+	}
+	var records []message.Record
+	var limited bool
+	var unread error // one attachment that cannot be fetched does not hold up the other messages
+	for more := true; more; {
+		observed := r.in.Now()
+		page, err := r.in.Slack.Messages(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		unread = cmp.Or(unread, r.absorb(ctx, page.Records, observed))
+		records, limited = append(records, page.Records...), limited || page.Limited
+		request.Cursor, more = page.Next, page.Next != ""
+	}
+	slices.SortStableFunc(records, func(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) })
+	records = slices.CompactFunc(records, func(a, b message.Record) bool { return a.TS == b.TS })
+
+	var changes journal.Changes
+	for _, entry := range known.Entries {
+		if entry.Thread != request.Thread || entry.Deleted || !request.Range.Contains(entry.TS) {
+			continue
+		}
+		at, found := slices.BinarySearchFunc(records, entry.TS, func(record message.Record, ts message.TS) int { return cmp.Compare(record.TS, ts) })
+		if isHidden := limited && at == 0; !found && !isHidden {
+			changes.SetDeleted(entry.TS, true)
+		}
+	}
+	if unread == nil && len(records) > 0 && records[0].TS == request.Thread && repliesOf(records[0]) != known.Replies[request.Thread] {
+		changes.SetReplies(request.Thread, repliesOf(records[0]))
+	}
+	return records, cmp.Or(r.journal.Append(&changes), unread)
+}
