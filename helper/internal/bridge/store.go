@@ -1,0 +1,118 @@
+package bridge
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/tidwall/gjson"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/bridge/agent"
+	"slackhand/helper/internal/config"
+	"slackhand/helper/message"
+)
+
+// Paths are the places that the bridge uses.
+type Paths struct {
+	Config  string `json:"config"`
+	Tokens  string `json:"tokens"`
+	Threads string `json:"threads"` // a file for each thread
+	Work    string `json:"work"`    // a folder for each thread
+}
+
+// FindPaths places the bridge among slackhand's folders.
+func FindPaths(paths config.Paths) Paths {
+	return Paths{
+		Config:  paths.Config,
+		Tokens:  filepath.Join(paths.Data, "bridge.json"),
+		Threads: filepath.Join(paths.State, "bridge", "threads"),
+		Work:    filepath.Join(paths.State, "bridge", "work"),
+	}
+}
+
+func threadName(root message.Key) string { return root.Channel + "-" + root.TS.String() }
+
+func (p Paths) threadFile(root message.Key) string {
+	return filepath.Join(p.Threads, threadName(root)+".json")
+}
+
+// formatVersion is the layout of the thread files and of the token file.
+const formatVersion = 1
+
+// state is all that a thread needs to go on after the bridge was killed.
+type state struct {
+	Version int         `json:"version"`
+	Root    message.Key `json:"root"`
+	Session string      `json:"session,omitempty"`
+	// Known holds the messages that can start no further turn, and for each whether the session has seen it.
+	Known map[message.TS]bool `json:"known"`
+	// Pending holds the events of those that have not been put to the agent yet.
+	Pending   []json.RawMessage `json:"pending,omitempty"`
+	Turns     []time.Time       `json:"turns,omitempty"`     // when those of the last hour began
+	Refused   time.Time         `json:"refused,omitzero"`    // when the thread was last told of its cap
+	Answer    *answer           `json:"answer,omitempty"`    // the one that is not wholly in Slack yet
+	Questions []message.Key     `json:"questions,omitempty"` // messages whose buttons are still up
+}
+
+// answer is the outcome of a turn. Until that ends it has only its ID.
+type answer struct {
+	ID    string `json:"id"`
+	Ended bool   `json:"ended,omitempty"`
+	Text  string `json:"text,omitempty"` // the agent's Markdown
+	Note  string `json:"note,omitempty"` // the bridge's own words
+}
+
+func (s *state) unfinished() bool {
+	return len(s.Pending) > 0 || s.Answer != nil || len(s.Questions) > 0
+}
+
+// show notes what a session has been sent. A new session has seen nothing else.
+func (s *state) show(session *agent.Session, messages []message.TS) {
+	if session.New {
+		s.hide(slices.Collect(maps.Keys(s.Known)))
+	}
+	s.Session = session.ID
+	for _, ts := range messages {
+		s.Known[ts] = true
+	}
+}
+
+func (s *state) hide(messages []message.TS) {
+	for _, ts := range messages {
+		s.Known[ts] = false
+	}
+}
+
+// readFile reports whether the file exists.
+func readFile(path string, into any) (bool, error) {
+	content, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case gjson.GetBytes(content, "version").Int() > formatVersion:
+		return true, fault.New(fault.Invalid, "%s was written by a newer slackhand", path).Then("update slackhand")
+	case json.Unmarshal(content, into) != nil:
+		return true, fault.New(fault.Invalid, "%s is damaged", path).Then("delete it")
+	}
+	return true, nil
+}
+
+func writeFile(path string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, config.FileMode, renameio.WithStaticPermissions(config.FileMode), renameio.WithTempDir(filepath.Dir(path)))
+}
