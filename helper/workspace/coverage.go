@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"time"
 
 	"slackhand/helper/internal/syncer"
 	"slackhand/helper/internal/team"
@@ -30,11 +29,11 @@ func (c coverage) holds(t *team.Team, span message.Range) bool {
 // date records how old the archive is that answered.
 func (p *Reach) date(t *team.Team, covered coverage) {
 	origin := p.drawsOn(t)
-	switch {
-	case covered.AsOf.IsZero():
+	if covered.AsOf.IsZero() {
 		p.note("the archive of %s is not synced for this, so it holds only what was read before", t.Account.Name)
-	case covered.Since > p.Range.Since:
-		p.note("the archive of %s is complete only from %s", t.Account.Name, covered.Since.Time().Format(time.DateOnly))
+	}
+	if covered.Since > p.Range.Since {
+		origin.Since = max(origin.Since, covered.Since)
 	}
 	if origin.AsOf.IsZero() || !covered.AsOf.IsZero() && covered.AsOf.Before(origin.AsOf) {
 		origin.AsOf = covered.AsOf

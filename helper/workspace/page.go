@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -75,6 +73,8 @@ type Origin struct {
 	URL  string `json:"url"`
 	// AsOf is when the archive was last known to be complete, if it answered and ever was.
 	AsOf time.Time `json:"as_of,omitzero"`
+	// Since is from when on it is complete, if that is later than what was asked for.
+	Since message.TS `json:"since,omitempty"`
 }
 
 func (p *Reach) note(format string, args ...any) {
@@ -160,25 +160,3 @@ func share[T any](lists [][]T, take func(list int, item T) bool) []int {
 	}
 	return taken
 }
-
-// A cursor is an operation's letter and its position as JSON. It holds no text and no secret.
-func encodeCursor(operation string, position any) string {
-	encoded, _ := json.Marshal(position) // positions are plain structs
-	return operation + base64.RawURLEncoding.EncodeToString(encoded)
-}
-
-// decodeCursor leaves position alone for an empty cursor.
-func decodeCursor(operation, cursor string, position any) error {
-	if cursor = message.Trim(cursor); cursor == "" {
-		return nil
-	}
-	encoded, ours := strings.CutPrefix(cursor, operation)
-	decoded, err := base64.RawURLEncoding.DecodeString(encoded)
-	if !ours || err != nil || json.Unmarshal(decoded, position) != nil {
-		return errForeignCursor
-	}
-	return nil
-}
-
-var errForeignCursor = fault.New(fault.Invalid, "the cursor is not one that this request returned").
-	Then("repeat the request unchanged with the whole cursor, or start again without it")

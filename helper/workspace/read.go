@@ -39,7 +39,7 @@ const (
 // readCursor resumes the streams that were begun, and then begins the rest.
 type readCursor struct {
 	Range message.Range       `json:"r,omitzero"`
-	Begun string              `json:"b"` // the key of the last stream that was begun
+	Begun string              `json:"b,omitempty"` // the key of the last stream that was begun, unless all were
 	Open  map[string]position `json:"o,omitempty"`
 }
 
@@ -63,7 +63,7 @@ func (c *Client) Read(ctx context.Context, request ReadRequest) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	streams, waiting, err := cursor.resume(all, request.MaxBytes > 0)
+	streams, waiting, err := cursor.resume(all, request.Cursor != "", request.MaxBytes > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -157,18 +157,18 @@ func authorID(ctx context.Context, t *team.Team, name string) (string, error) {
 }
 
 // resume returns the streams of this page, and how many wait for a later one.
-func (c *readCursor) resume(all []*stream, paged bool) (streams []*stream, waiting int, err error) {
+func (c *readCursor) resume(all []*stream, underWay, paged bool) (streams []*stream, waiting int, err error) {
 	begun := slices.IndexFunc(all, func(s *stream) bool { return s.key == c.Begun }) + 1
-	if begun == 0 && c.Begun != "" {
-		return nil, 0, errForeignCursor
+	if underWay && c.Begun == "" {
+		begun = len(all)
 	}
 	for _, s := range all[:begun] {
 		if at, open := c.Open[s.key]; open {
-			if at.Offset < 0 {
-				return nil, 0, errForeignCursor
-			}
 			s.at, streams = at, append(streams, s)
 		}
+	}
+	if underWay && len(streams) == 0 && (begun == 0 || c.Begun == "") {
+		return nil, 0, errForeignCursor
 	}
 	for i, s := range all[begun:] {
 		if len(streams) >= maxLiveStreams && (paged || s.team.Slack != nil) {
@@ -176,5 +176,6 @@ func (c *readCursor) resume(all []*stream, paged bool) (streams []*stream, waiti
 		}
 		c.Begun, streams = s.key, append(streams, s)
 	}
+	c.Begun = ""
 	return streams, 0, nil
 }

@@ -13,14 +13,6 @@ import (
 	"slackhand/helper/message"
 )
 
-// position is a place in the order in which a stream delivers: top-level
-// messages from the newest back, each followed by its replies from the oldest on.
-type position struct {
-	Top    message.TS `json:"t,omitempty"` // zero is the newest
-	Reply  message.TS `json:"r,omitempty"` // zero is the top-level message itself
-	Offset int        `json:"o,omitempty"` // bytes of the text that were delivered already
-}
-
 // stream is one conversation or thread of a read.
 type stream struct {
 	fetcher

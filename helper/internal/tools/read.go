@@ -9,9 +9,11 @@ import (
 
 func readTools() []tool {
 	return []tool{
-		define(spec{name: "read_messages", description: "Read the newest messages of channels or DMs, or a thread."}, readMessages),
-		define(spec{name: "search_messages", description: "Search Slack messages. workspace can be all."}, searchMessages),
-		define(spec{name: "catch_up", description: "What the user missed: unread DMs, mentions, threads, channels. Marks nothing read. workspace can be all."}, catchUp),
+		define(spec{name: "read_messages", description: "Read the newest messages of channels or DMs, or a thread. Names work directly, with no lookup first. " +
+			"The cursor goes on to older messages."}, readMessages),
+		define(spec{name: "search_messages", description: "Search Slack messages by words. Each result starts with CHANNEL/TS, which read_messages opens as a thread. " +
+			"workspace can be all."}, searchMessages),
+		define(spec{name: "catch_up", description: "What the user missed, in one call: unread DMs, mentions, threads, channels. Marks nothing read. workspace can be all."}, catchUp),
 		define(spec{name: "user_activity", description: "What one person said or received, by conversation. Default: the last 7 days."}, userActivity),
 		define(spec{name: "lookup", description: "List conversations, people, a channel's members, user groups, emoji, or who reacted to a message."}, lookup),
 	}
@@ -24,7 +26,7 @@ func readMessages(ctx context.Context, c call, args struct {
 	Threads        bool    `json:"threads" doc:"Nest replies"`
 	From           string  `json:"from" doc:"Author"`
 	IncludeDeleted bool    `json:"include_deleted"`
-	Offline        bool    `json:"offline"`
+	Offline        bool    `json:"offline" doc:"Archive only"`
 	paged
 	inWorkspace
 }) (string, error) {
@@ -36,11 +38,11 @@ func readMessages(ctx context.Context, c call, args struct {
 
 func searchMessages(ctx context.Context, c call, args struct {
 	Query          string `json:"query" required:"true" doc:"Words, \"phrase\", -not, OR, prefix*, in:#channel, from:@person, has:link|file|reaction, is:thread"`
-	Since          string `json:"since"`
+	Since          string `json:"since" doc:"Date, ts or -7d; inclusive"`
 	Until          string `json:"until"`
 	Sort           string `json:"sort" enum:"relevance newest"`
 	IncludeDeleted bool   `json:"include_deleted"`
-	Offline        bool   `json:"offline"`
+	Offline        bool   `json:"offline" doc:"Archive only"`
 	paged
 	inWorkspace
 }) (string, error) {
@@ -63,11 +65,11 @@ func catchUp(ctx context.Context, c call, args struct {
 }
 
 func userActivity(ctx context.Context, c call, args struct {
-	Person  string `json:"person" required:"true"`
-	Since   string `json:"since"`
+	Person  string `json:"person" required:"true" doc:"Handle, name, email or me"`
+	Since   string `json:"since" doc:"Date, ts or -7d; inclusive"`
 	Until   string `json:"until"`
 	Context int    `json:"context" doc:"Messages around each"`
-	Threads bool   `json:"threads"`
+	Threads bool   `json:"threads" doc:"Whole threads"`
 	paged
 	inWorkspace
 }) (string, error) {
@@ -79,10 +81,10 @@ func userActivity(ctx context.Context, c call, args struct {
 
 func lookup(ctx context.Context, c call, args struct {
 	Kind       string  `json:"kind" required:"true" enum:"conversations people members groups emoji reactions"`
-	Query      several `json:"query" doc:"Name, glob, email, ID or permalink; people: several with commas"`
+	Query      several `json:"query" doc:"A vague name or glob; people: names, emails or IDs with commas; members: a channel; reactions: a permalink"`
 	Type       string  `json:"type" enum:"public private dm group_dm"`
 	MinMembers int     `json:"min_members"`
-	Unjoined   bool    `json:"unjoined"`
+	Unjoined   bool    `json:"unjoined" doc:"Also public channels the user is not in"`
 	paged
 	inWorkspace
 }) (string, error) {

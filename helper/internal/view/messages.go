@@ -57,14 +57,15 @@ func Results(page *workspace.Page) string {
 func (t *Text) reachHeading(page workspace.Reach, withLinks bool, channel string) {
 	var names, links []string
 	var asOf time.Time
+	var since message.TS
 	for _, origin := range page.Workspaces {
-		names = append(names, origin.Name)
+		names, since = append(names, origin.Name), max(since, origin.Since)
 		links = append(links, origin.URL+"/archives/"+channel+"/p<ts without the dot>")
 		if asOf.IsZero() || !origin.AsOf.IsZero() && origin.AsOf.Before(asOf) {
 			asOf = origin.AsOf
 		}
 	}
-	source := string(page.Source)
+	source := string(page.Source) + when(since != 0, " from "+since.Time().Format(time.DateOnly)+",")
 	if !asOf.IsZero() {
 		source += fmt.Sprintf(" as of %s (%s)", Minute(asOf), humanize.Time(asOf))
 	}
