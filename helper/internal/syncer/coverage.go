@@ -96,7 +96,7 @@ func spanOfSome(ctx context.Context, t *team.Team, channels []string) (message.R
 func (l ledger) span(ctx context.Context, t *team.Team) (message.Range, error) {
 	states := make(map[string]state, len(l.conversations))
 	for _, conversation := range l.conversations {
-		if s := l.states[conversation.ID]; !s.Problem.Lasting || len(s.Retry) > 0 {
+		if s := l.states[conversation.ID]; !s.Problem.Lasting {
 			states[conversation.ID] = s
 		}
 	}
@@ -119,7 +119,7 @@ func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (mes
 	common := message.Range{Until: message.Latest}
 	for id, s := range states {
 		var span message.Range
-		if s.Swept != 0 && len(s.Retry) == 0 {
+		if s.Swept != 0 && len(s.Unreadable) == 0 {
 			span = message.Range{Since: s.Since, Until: s.Checked}
 		}
 		if hasImports {

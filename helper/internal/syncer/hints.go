@@ -22,7 +22,7 @@ const (
 func (p *pass) wantsHints() bool {
 	return p.Account.Kind != account.Bot && (p.background && p.last.Hinted < before(p.began, hintEvery) ||
 		slices.ContainsFunc(p.jobs, func(j *job) bool {
-			return j.Problem.Reason == "" && (j.sweepDue() || j.needsLook() && j.inDoubt())
+			return j.readable() && (j.sweepDue() && (!j.isNew() || p.last.Hinted == 0) || j.needsLook() && j.inDoubt())
 		}))
 }
 

@@ -3,9 +3,10 @@ package syncer
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/message"
 )
 
@@ -25,6 +26,9 @@ type job struct {
 	pass *pass
 	seen Markers // as they were when the pass began
 
+	skipped bool         // by an earlier pass
+	unread  []message.TS // the threads that earlier passes skipped
+
 	saved   string  // the state as it is stored
 	sweeper *walker // of the unfinished sweep
 	puzzled bool    // the sweep is owed only because this pass's look found nothing
@@ -33,7 +37,14 @@ type job struct {
 
 func newJob(p *pass, conversation message.Conversation, stored state, seen Markers) *job {
 	j := &job{Conversation: conversation, state: stored, pass: p, seen: seen}
-	j.saved = j.fingerprint()
+	j.saved, j.skipped, j.unread = j.fingerprint(), !j.readable(), slices.Sorted(maps.Keys(j.Unreadable))
+	// A clock that was set back must not make earlier passes look like later ones.
+	j.Checked, j.Swept = min(j.Checked, p.began-1), min(j.Swept, p.began-1)
+	for _, unfinished := range []*position{j.Look, j.Sweep} {
+		if unfinished != nil {
+			unfinished.Began = min(unfinished.Began, p.began-1)
+		}
+	}
 	if p.Full && !j.isNew() {
 		j.Owed, j.Sweep = true, nil
 	}
@@ -42,10 +53,15 @@ func newJob(p *pass, conversation message.Conversation, stored state, seen Marke
 	} else if j.wantsOlder() && !j.Owed {
 		j.beginSweep()
 	}
-	if !j.isNew() && j.Look == nil && seen.Whole() && seen == j.Markers {
-		j.Checked = p.began
-	}
+	j.confirm()
 	return j
+}
+
+// confirm takes markers that have not moved as proof that nothing has happened.
+func (j *job) confirm() {
+	if !j.isNew() && j.Look == nil && j.seen.Whole() && j.seen == j.Markers {
+		j.Checked = j.pass.began
+	}
 }
 
 func (j *job) isNew() bool { return j.Swept == 0 }
@@ -80,6 +96,8 @@ func (j *job) needsLook() bool {
 		return false
 	case j.seen.Whole():
 		return j.seen != j.known()
+	case j.Sweep != nil && j.Sweep.Began > before(j.pass.began, j.pass.Config.Archive.Interval):
+		return false
 	case j.pass.background && j.seen.Latest == j.Markers.Latest:
 		quiet := j.pass.began.Time().Sub(j.Newest.Time())
 		return j.Checked <= before(j.pass.began, min(max(quiet/24, j.pass.Config.Archive.Interval), longestPoll))
@@ -107,7 +125,7 @@ func (j *job) routineDue() bool {
 	if j.Flagged || j.seen.Partial {
 		period = flaggedSweepEvery
 	}
-	return j.Problem.Reason == "" && (j.Sweep != nil || j.Swept < before(j.pass.began, period))
+	return j.readable() && (j.Sweep != nil || j.Swept < before(j.pass.began, period))
 }
 
 // catchUp fetches what is newest.
@@ -125,37 +143,41 @@ func (j *job) catchUp(ctx context.Context) error {
 	return nil
 }
 
-// settle finishes the sweeps that cannot wait.
-func (j *job) settle(ctx context.Context) error {
-	for j.Problem.Reason == "" && j.sweepDue() {
+// settle finishes the sweeps that cannot wait, and catches up with what has
+// happened since an earlier pass began them.
+func (j *job) settle(ctx context.Context) (err error) {
+	for err == nil && j.readable() && (j.sweepDue() || j.needsLook()) {
+		if !j.sweepDue() {
+			err = j.catchUp(ctx)
+			continue
+		}
 		if j.Sweep == nil {
 			j.beginSweep()
 		}
-		if err := j.continueSweep(ctx, allSteps); err != nil {
-			return err
-		}
+		err = j.continueSweep(ctx, allSteps)
 	}
-	if j.Problem.Reason == "" && j.needsLook() { // the sweep was begun by an earlier pass
+	return err
+}
+
+// retry tries again what earlier passes skipped.
+func (j *job) retry(ctx context.Context) error {
+	if j.skipped && j.pass.retries(j.Problem) {
+		j.Problem = problem{}
 		if err := j.catchUp(ctx); err != nil {
 			return err
 		}
-		return j.settle(ctx)
-	}
-	return nil
-}
-
-// retry tries again what was skipped.
-func (j *job) retry(ctx context.Context) error {
-	j.Problem = problem{}
-	for _, root := range j.Retry {
-		if _, err := j.fetchThread(ctx, thread{root: root}); err != nil {
+		if err := j.settle(ctx); err != nil {
 			return err
 		}
 	}
-	if err := j.catchUp(ctx); err != nil {
-		return err
+	for _, root := range j.unread {
+		if failure, still := j.Unreadable[root]; still && j.readable() && j.pass.retries(failure) {
+			if _, err := j.fetchThread(ctx, thread{root: root}); err != nil {
+				return err
+			}
+		}
 	}
-	return j.settle(ctx)
+	return nil
 }
 
 // conclude saves where the job has got to, and reports or passes on its error.
@@ -168,15 +190,10 @@ func (j *job) conclude(ctx context.Context, err error) {
 	if err := j.save(context.WithoutCancel(ctx)); err != nil {
 		j.pass.halt(err)
 	}
-	if !j.counted && (j.Problem.Reason != "" || !j.sweepDue() && !j.needsLook()) {
+	if !j.counted && (!j.readable() || !j.sweepDue() && !j.needsLook()) {
 		j.counted = true
 		j.pass.tally(func() { j.pass.progress.Done++ })
 	}
-}
-
-func problemOf(err error) problem {
-	failure := fault.From(err)
-	return problem{Reason: failure.Message, Lasting: failure.Code != fault.Unavailable}
 }
 
 // fingerprint leaves out the time of the last check, which alone is not worth a line in the log.

@@ -3,7 +3,6 @@ package syncer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -11,8 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slackhand/helper/fault"
-	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -21,10 +18,7 @@ const (
 	parallelJobs = 4
 	// firstSteps is what each new conversation gets before any gets more.
 	firstSteps = 10
-	// longestWait outlasts any rate limit that Slack is known to set.
-	longestWait = 10 * time.Minute
-	// failuresInARow mean that Slack is in trouble, and not one conversation.
-	failuresInARow = 8
+	allSteps   = math.MaxInt
 )
 
 // pass is one sync of one workspace.
@@ -57,7 +51,7 @@ func (p *pass) run(ctx context.Context) error {
 	if p.answered != nil {
 		p.answered()
 	}
-	healthy, troubled := p.queue()
+	healthy := p.queue()
 	hints := p.wantsHints()
 	p.each(ctx, healthy, (*job).catchUp)
 	slices.SortStableFunc(healthy, func(a, b *job) int { return cmp.Or(first(a.Owed, b.Owed), cmp.Compare(b.activity(), a.activity())) })
@@ -71,7 +65,9 @@ func (p *pass) run(ctx context.Context) error {
 		p.followHints(ctx)
 	}
 	p.rotate(ctx, healthy)
-	p.each(ctx, troubled, (*job).retry)
+	if p.each(ctx, p.jobs, (*job).retry); p.retries(problem{Lasting: true}) {
+		p.last.Retried = p.began
+	}
 	p.learnAuthors(ctx)
 	return p.stopped()
 }
@@ -115,23 +111,18 @@ func (p *pass) plan(ctx context.Context) (err error) {
 }
 
 // queue puts the conversations that have waited longest first, and of those the
-// most active. Skipped ones are kept apart, so that they hold up no others.
-func (p *pass) queue() (healthy, troubled []*job) {
-	slices.SortFunc(p.jobs, func(a, b *job) int {
+// most active. It leaves out skipped ones, so that they hold up no others.
+func (p *pass) queue() []*job {
+	healthy := slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return j.skipped })
+	slices.SortFunc(healthy, func(a, b *job) int {
 		return cmp.Or(first(b.isNew(), a.isNew()), cmp.Compare(a.Checked, b.Checked), cmp.Compare(b.activity(), a.activity()))
 	})
-	retry := !p.background || p.last.Retried < before(p.began, time.Hour)
-	if retry {
-		p.last.Retried = p.began
-	}
-	for _, j := range p.jobs {
-		if j.Problem.Reason == "" {
-			healthy = append(healthy, j)
-		} else if retry || !j.Problem.Lasting {
-			troubled = append(troubled, j)
-		}
-	}
-	return healthy, troubled
+	return healthy
+}
+
+// retries spares the background asking every few minutes for what Slack refuses.
+func (p *pass) retries(failure problem) bool {
+	return !p.background || !failure.Lasting || p.last.Retried < before(p.began, time.Hour)
 }
 
 // first orders true before false.
@@ -177,71 +168,4 @@ func (p *pass) rotate(ctx context.Context, jobs []*job) {
 		}
 		j.conclude(ctx, j.continueSweep(ctx, limit-p.calls))
 	}
-}
-
-const allSteps = math.MaxInt
-
-// paced returns the context for one call. A sync that someone asked for begins
-// at the pace of their own calls, so that a small workspace is done at once.
-func (p *pass) paced(ctx context.Context) context.Context {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.calls++; p.background || p.calls > 2*p.Config.Slack.CallsPerMinute {
-		ctx = slack.Background(ctx)
-	}
-	return slack.WaitUntil(ctx, time.Now().Add(longestWait))
-}
-
-// messages fetches a page. An error that concerns more than that page stops the pass.
-func (p *pass) messages(ctx context.Context, request slack.PageRequest) (page slack.Page, asked time.Time, err error) {
-	if err := p.stopped(); err != nil {
-		return page, asked, err
-	}
-	asked = p.Now()
-	page, err = p.Slack.Messages(p.paced(ctx), request)
-	return page, asked, p.judge(ctx, err)
-}
-
-// skip is a failure that concerns one conversation or thread.
-type skip struct{ error }
-
-func (s skip) Unwrap() error { return s.error }
-
-func isSkip(err error) bool {
-	_, ok := errors.AsType[skip](err)
-	return ok
-}
-
-// judge wraps an error of Slack's as a skip where the pass can go on.
-func (p *pass) judge(ctx context.Context, err error) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.answer = time.Now()
-	switch {
-	case err == nil:
-		p.failures = 0
-	case fault.Is(err, fault.NotFound, fault.Invalid):
-		return skip{err}
-	case slack.Unknown(err) && ctx.Err() == nil && !p.outOfTime():
-		if p.failures++; p.failures < failuresInARow {
-			return skip{err}
-		}
-	}
-	return err
-}
-
-func (p *pass) outOfTime() bool { return !p.deadline.IsZero() && !time.Now().Before(p.deadline) }
-
-func (p *pass) halt(err error) { p.tally(func() { p.stop = cmp.Or(p.stop, err) }) }
-
-func (p *pass) stopped() error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.stop
-}
-
-func (p *pass) tally(change func()) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	change()
 }

@@ -28,7 +28,7 @@ func (j *job) look(ctx context.Context) error {
 	known, followed := j.known(), heard >= j.Checked
 	if j.Look == nil {
 		j.Look = &position{Began: j.pass.began, Markers: j.seen, Floor: j.Floor}
-		if j.inDoubt() && !j.pass.background {
+		if j.inDoubt() && !j.pass.background && !j.sweepDue() {
 			j.Look.Spare = sparePagesOfLook
 		}
 	}
@@ -55,6 +55,7 @@ func (j *job) look(ctx context.Context) error {
 	}
 	j.Look = nil
 	j.arrive(w)
+	j.confirm()
 	return nil
 }
 
@@ -91,6 +92,7 @@ func (j *job) continueSweep(ctx context.Context, steps int) error {
 		j.arrive(w)
 	}
 	j.Swept, j.Cost, j.Sweep, j.sweeper = w.Began, w.Calls, nil, nil
+	j.confirm()
 	return nil
 }
 

@@ -11,7 +11,11 @@ import (
 	"slackhand/helper/message"
 )
 
-const heartbeat = 200 * time.Millisecond
+const (
+	heartbeat = 200 * time.Millisecond
+	// afterGivingWay is when the background looks whether another sync has ended.
+	afterGivingWay = 10 * time.Second
+)
 
 // keepReporting tells Progress how far the pass is, and returns the function that ends that.
 func (p *pass) keepReporting() func() {
@@ -88,14 +92,14 @@ func (p *pass) outcome(ctx context.Context, stop error) (Result, error) {
 	result.Conversations = len(l.conversations)
 	result.Left, result.Skipped = l.backlog(ctx, p.Team)
 	for _, j := range p.jobs {
-		if !j.behind() && j.Problem.Reason == "" && j.stale() {
+		if !j.behind() && j.readable() && j.stale() {
 			result.Left++
 		}
 	}
 	switch {
 	case stop == nil:
 	case errors.Is(stop, errBusy), errors.Is(stop, errInterrupted):
-		result.Stopped = stop.Error()
+		result.Stopped, result.retryAfter = stop.Error(), afterGivingWay
 	case p.jobs != nil && fault.Is(stop, fault.RateLimited):
 		result.Stopped, result.retryAfter = "more calls had to wait for the rate limit", fault.From(stop).RetryAfter
 	case p.jobs != nil && errors.Is(stop, context.DeadlineExceeded) && p.outOfTime():

@@ -17,13 +17,27 @@ type roster struct {
 	Marked []string `json:"marked,omitempty"`
 }
 
+// explains reports whether nothing has been joined, left, closed or archived since.
+func (r roster) explains(markers map[string]Markers) bool {
+	for id := range markers {
+		_, joined := slices.BinarySearch(r.Joined, id)
+		if _, seen := slices.BinarySearch(r.Marked, id); !joined && !seen {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(r.Marked, func(id string) bool { _, still := markers[id]; return !still })
+}
+
 // renewRoster asks Slack only if the markers do not vouch for the stored roster.
 func (p *pass) renewRoster(ctx context.Context, markers map[string]Markers) (members roster, err error) {
 	known, err := p.Archive.State(ctx, rosterState, &members)
 	marked := slices.Sorted(maps.Keys(markers))
-	moved := p.Full || !slices.Equal(marked, members.Marked)
-	if err != nil || !moved && markers != nil {
+	moved := p.Full || !members.explains(markers)
+	if err != nil {
 		return members, err
+	} else if !moved && markers != nil {
+		members.Marked = marked
+		return members, p.Archive.SetState(ctx, rosterState, members)
 	}
 	if known && moved || markers == nil && !p.background {
 		if err := p.Directory.ExpireJoined(ctx); err != nil {
@@ -93,10 +107,12 @@ func loadLedger(ctx context.Context, t *team.Team) (l ledger, err error) {
 // backlog returns how many conversations have work outstanding, and those that were skipped.
 func (l ledger) backlog(ctx context.Context, t *team.Team) (left int, skipped []Skipped) {
 	for _, conversation := range l.conversations {
-		if s := l.states[conversation.ID]; s.behind() {
+		s := l.states[conversation.ID]
+		if s.behind() {
 			left++
-		} else if s.Problem.Reason != "" {
-			skipped = append(skipped, Skipped{conversation.ID, t.Offline().Label(ctx, conversation), s.Problem.Reason})
+		}
+		if trouble := s.trouble(); trouble != "" {
+			skipped = append(skipped, Skipped{conversation.ID, t.Offline().Label(ctx, conversation), trouble})
 		}
 	}
 	return left, skipped

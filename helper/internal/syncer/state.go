@@ -3,9 +3,13 @@ package syncer
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"slackhand/helper/fault"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -40,21 +44,41 @@ type state struct {
 	// Owed says that a sweep was asked for, or that a change was signalled and not found.
 	Owed bool `json:"owed,omitzero"`
 
-	Look    *position    `json:"look,omitzero"` // unfinished
-	Sweep   *position    `json:"sweep,omitzero"`
-	Retry   []message.TS `json:"retry,omitempty"` // threads that could not be read
-	Problem problem      `json:"problem,omitzero"`
+	Look  *position `json:"look,omitzero"` // unfinished
+	Sweep *position `json:"sweep,omitzero"`
+
+	Problem    problem                `json:"problem,omitzero"`
+	Unreadable map[message.TS]problem `json:"unreadable,omitempty"` // threads, by root
 }
 
-// problem is why a conversation was skipped.
+// problem is why a conversation or a thread was skipped.
 type problem struct {
 	Reason  string `json:"reason"`
 	Lasting bool   `json:"lasting,omitzero"` // Slack refused, where it might have failed
 }
 
+func problemOf(err error) problem {
+	failure := fault.From(err)
+	return problem{Reason: failure.Message, Lasting: failure.Code != fault.Unavailable}
+}
+
+func (s state) readable() bool { return s.Problem == problem{} }
+
+// trouble says what could not be read, or is empty.
+func (s state) trouble() string {
+	if !s.readable() || len(s.Unreadable) == 0 {
+		return s.Problem.Reason
+	}
+	newest := slices.Max(slices.Collect(maps.Keys(s.Unreadable)))
+	if others := len(s.Unreadable) - 1; others > 0 {
+		return fmt.Sprintf("the thread %s and %d more: %s", newest, others, s.Unreadable[newest].Reason)
+	}
+	return fmt.Sprintf("the thread %s: %s", newest, s.Unreadable[newest].Reason)
+}
+
 // behind reports whether known work is outstanding.
 func (s state) behind() bool {
-	return s.Problem.Reason == "" && (s.Swept == 0 || s.Owed || s.Look != nil || s.Sweep != nil && !s.Sweep.Routine)
+	return s.readable() && (s.Swept == 0 || s.Owed || s.Look != nil || s.Sweep != nil && !s.Sweep.Routine)
 }
 
 // lastSync is what is remembered of the latest sync.
@@ -95,4 +119,6 @@ func remember(ctx context.Context, t *team.Team, key string, value any) error {
 	return t.Archive.SetCache(ctx, key, value, message.Latest.Time())
 }
 
-func before(ts message.TS, length time.Duration) message.TS { return message.At(ts.Time().Add(-length)) }
+func before(ts message.TS, length time.Duration) message.TS {
+	return message.At(ts.Time().Add(-length))
+}

@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"slackhand/helper/internal/archive"
@@ -22,13 +21,15 @@ type thread struct {
 // next sync, and does not hold up the rest of its conversation.
 func (j *job) fetchThread(ctx context.Context, wanted thread) (Changes, error) {
 	changes, err := j.compareThread(ctx, wanted)
-	if err != nil && !isSkip(err) {
+	switch {
+	case err == nil:
+		delete(j.Unreadable, wanted.root)
+	case !isSkip(err):
 		return changes, err
-	}
-	j.Retry = slices.DeleteFunc(slices.Clone(j.Retry), func(root message.TS) bool { return root == wanted.root })
-	if err != nil {
-		j.Retry, j.Problem = append(j.Retry, wanted.root), problemOf(err)
-		j.Problem.Reason = "the thread " + wanted.root.String() + ": " + j.Problem.Reason
+	case j.Unreadable == nil:
+		j.Unreadable = map[message.TS]problem{wanted.root: problemOf(err)}
+	default:
+		j.Unreadable[wanted.root] = problemOf(err)
 	}
 	return changes, nil
 }

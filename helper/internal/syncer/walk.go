@@ -229,6 +229,8 @@ func (w *walker) readThread(ctx context.Context) error {
 		return err
 	}
 	w.note(changes.Added+changes.Changed, changes.Deleted)
-	w.threads, w.Next = w.threads[1:], max(next.root, w.oldest)-1
+	if w.threads = w.threads[1:]; next.root >= w.oldest {
+		w.Next = next.root - 1
+	}
 	return nil
 }

@@ -1,0 +1,418 @@
+package syncer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/archive"
+	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/message"
+)
+
+func TestAnIdleSyncIsOneCallAndANewMessageTwo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	w.threads(w.ops, 3, 5)
+	for i := range 197 {
+		w.post(w.channel(fmt.Sprint("team-", i)), 2, "hello")
+	}
+	closed := w.AddDM(w.me, w.ana)
+	w.post(closed, 5, "in a closed DM")
+	w.CloseDM(closed, w.me)
+	w.post(w.PutConversation(slacksim.Conversation{Name: "old", Members: []string{w.me}, Archived: true}), 5, "in an archived channel")
+	if result := w.sync(); result.Conversations != 200 || result.Added != 209 || result.Left != 0 {
+		t.Errorf("the first sync = %+v", result)
+	}
+	if listings := w.Count("users.list", "conversations.list"); listings != 0 {
+		t.Errorf("the workspace was listed %d times", listings)
+	}
+	w.Advance(30 * time.Hour) // past the life of every cached name
+	w.sync()
+	w.wantCalls(1)
+	if covered := w.coverage(); w.Now().Sub(covered.AsOf) > time.Hour {
+		t.Errorf("an idle sync left the coverage at %v", covered.AsOf)
+	}
+	w.Post(w.ops, w.ana, "news")
+	w.sync()
+	w.wantCalls(2)
+	w.Post(closed, w.ana, "which opens it again")
+	w.sync()
+	w.wantCalls(3)
+	w.Post(w.AddDM(w.me, w.AddPerson("bob")), w.ana, "in a new DM")
+	w.sync()
+	w.wantCalls(3)
+	w.wantEqual()
+}
+
+func TestAFirstReplyToAnOldMessageArrivesInTheNextSync(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		root, beforeTheWindow := w.post(w.ops, 60, "old"), w.post(w.ops, 200, "older")
+		w.fill(w.ops, 30, 1100)
+		w.threads(w.ops, 20, cheapSweep+5)
+		w.sync()
+		late, later := w.Reply(w.ops, root, w.ana, "late"), w.Reply(w.ops, beforeTheWindow, w.ana, "later")
+		w.sync()
+		if !w.has(w.ops, late) || !w.has(w.ops, later) || !w.has(w.ops, beforeTheWindow) {
+			t.Error("a late reply is missing")
+		}
+		w.wantCalls(7)
+		w.sync()
+		w.wantCalls(4)
+	})
+}
+
+func TestHintsFindAReplyBelowTheLook(t *testing.T) {
+	t.Parallel()
+	for _, lagging := range []bool{false, true} {
+		w := newWorld(t, account.Session, slacksim.TinyPages)
+		root := w.PostAt(w.ago(60), w.ops, w.me, "mine, so followed")
+		w.threads(w.ops, 20, 90)
+		w.sync()
+		w.Set(slacksim.SearchLags, lagging)
+		w.Reply(w.ops, root, w.ana, "late")
+		w.sync()
+		w.wantEqual()
+		w.wantCalls(9)
+	}
+}
+
+func TestAChangeThatIsNotFoundBringsASweepAndOneThatIsFlagsIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	roots, replies := w.threads(w.ops, 40, cheapSweep+10)
+	w.sync()
+	w.Edit(w.ops, replies[0], "edited long after")
+	w.sync()
+	w.wantEqual()
+
+	w.Edit(w.ops, replies[1], "hidden behind the reply")
+	w.Reply(w.ops, roots[9], w.ana, "new")
+	w.sync()
+	if w.wantCalls(5); w.status().Flagged != 1 {
+		t.Errorf("status = %+v, want one flagged", w.status())
+	}
+	w.Advance(25 * time.Hour)
+	w.sync()
+	if w.wantEqual(); w.status().Flagged != 0 {
+		t.Error("it is still flagged")
+	}
+}
+
+func TestRoutineSweepsShareABudgetAndFindSilentChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session, slacksim.QuietEdits)
+	_, replies := w.threads(w.ops, 40, 50)
+	w.sync()
+	w.home.Configure("[slack]\ncalls_per_minute = 30\n")
+	w.Edit(w.ops, replies[0], "unannounced")
+	w.Advance(8 * day)
+	if result := w.sync(); result.Left != 0 {
+		t.Errorf("routine work counts as backlog: %+v", result)
+	}
+	w.wantCalls(31)
+	w.sync()
+	w.wantEqual()
+	w.sync()
+	w.wantCalls(1)
+}
+
+func TestWhatThePlanOrRetentionHidesIsKept(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		expiring := w.channel("expiring")
+		for _, channel := range []string{w.ops, expiring} {
+			roots, _ := w.threads(channel, 50, 2)
+			w.Add(slacksim.Message{Channel: channel, User: w.ana, Text: "to all", Thread: roots[0], Broadcast: true, At: w.ago(2)})
+			w.post(channel, 5, "recent")
+		}
+		w.sync()
+		w.Expire(expiring, w.ago(3))
+		w.HideBefore(w.ago(30))
+		if result := w.syncWith(Options{Full: true}); result.Deleted != 0 || w.status().Messages != 12 {
+			t.Errorf("result = %+v, and %d of 12 messages are left", result, w.status().Messages)
+		}
+		if since := w.coverage().Since; since != 0 {
+			t.Errorf("the coverage shrank to %v", since)
+		}
+	})
+}
+
+func TestADeletedMessageIsKeptAndMarked(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	only := w.Post(w.ops, w.ana, "oops")
+	w.sync()
+	w.Delete(w.ops, only)
+	result := w.sync()
+	if record, _ := w.stored(w.ops, only); result.Deleted != 1 || !record.Deleted || !strings.Contains(record.Raw, "oops") {
+		t.Errorf("result = %+v, record = %+v", result, record)
+	}
+}
+
+func TestRaisingDaysFetchesOnlyTheOlderPart(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		old, _ := w.threads(w.ops, 200, 2)
+		ancient := w.post(w.ops, 900, "ancient")
+		w.threads(w.ops, 20, 12)
+		w.sync()
+		if since := w.coverage().Since.Time(); w.has(w.ops, old[0]) || since.Sub(w.ago(90)).Abs() > time.Hour {
+			t.Errorf("the first sync reached back to %v", since)
+		}
+		w.home.Configure(unpaced + "[archive]\ndays = 365\n")
+		w.sync()
+		if !w.has(w.ops, old[0]) || w.has(w.ops, ancient) || w.Count("conversations.replies") != 2 {
+			t.Errorf("365 days took %v", w.Counts())
+		}
+		w.home.Configure(unpaced + "[archive]\ndays = 0\n")
+		w.sync()
+		w.home.Configure(unpaced + "[archive]\ndays = 7\n")
+		w.syncWith(Options{Full: true})
+		if w.wantEqual(); w.coverage().Since != 0 {
+			t.Errorf("coverage = %+v, want all", w.coverage())
+		}
+	})
+}
+
+// stopAfter runs a sync that is interrupted as the given call arrives.
+func (w *world) stopAfter(calls int, options Options) Result {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	defer cancel()
+	w.ResetCalls()
+	w.OnCall(func(slacksim.Call) {
+		if w.Count() > calls {
+			cancel()
+		}
+	})
+	defer w.OnCall(nil)
+	result, err := Sync(ctx, w.home.Default(), options)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return result
+}
+
+func TestShortSyncsAddUpAndClaimNothingEarly(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind, slacksim.TinyPages)
+		finish := func(options Options) {
+			for round := 0; w.stopAfter(8, options).Left > 0; round++ {
+				if options.Full = false; round > 40 {
+					t.Fatal("the syncs make no headway")
+				}
+				if covered := w.coverage(); !covered.AsOf.IsZero() {
+					for _, record := range w.Messages(w.ops) {
+						if record.TS.Time().Before(covered.AsOf) && !w.has(w.ops, record.TS) {
+							t.Fatalf("the coverage %+v lacks %v", covered, record.TS)
+						}
+					}
+				}
+			}
+			w.wantEqual()
+		}
+		_, replies := w.threads(w.ops, 30, 45)
+		finish(Options{})
+		w.Advance(3 * day)
+		w.threads(w.ops, 2, 20)
+		w.fill(w.ops, 1, 130)
+		finish(Options{})
+		w.Set(slacksim.QuietEdits, true)
+		w.Edit(w.ops, replies[0], "unannounced")
+		finish(Options{Full: true})
+	})
+}
+
+func TestEveryConversationGetsItsNewestMessagesBeforeAnyGetsAll(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	var newest []message.Key
+	for i := range 2 * parallelJobs {
+		channel := w.channel(fmt.Sprint("team-", i))
+		roots, _ := w.threads(channel, 20-i, 3*firstSteps)
+		newest = append(newest, message.Key{Channel: channel, TS: roots[len(roots)-1]})
+	}
+	w.stopAfter(3+len(newest)*firstSteps, Options{})
+	for _, key := range newest {
+		if !w.has(key.Channel, key.TS) {
+			t.Errorf("%v is missing", key)
+		}
+	}
+	opening := w.Calls("conversations.history")[0].Args["channel"]
+	if !slices.ContainsFunc(newest[parallelJobs:], func(key message.Key) bool { return key.Channel == opening }) {
+		t.Errorf("it began with %s, which is not among the most active", opening)
+	}
+}
+
+func TestARateLimitBeyondTheBudgetKeepsWhatWasFetched(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.User, slacksim.TinyPages)
+	w.fill(w.ops, 3, 40)
+	w.Inject(slacksim.Fault{Kind: slacksim.RateLimit, Method: "conversations.history", After: 1, RetryAfter: time.Hour})
+	result := w.syncWith(Options{Budget: time.Minute})
+	if result.Added != 15 || result.Left != 1 || !strings.Contains(result.Stopped, "rate limit") || w.status().Backlog != 1 {
+		t.Errorf("result = %+v", result)
+	}
+}
+
+func TestAHangingSlackEndsWithTheBudget(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	w.sync()
+	w.Post(w.ops, w.ana, "news")
+	w.Inject(slacksim.Fault{Kind: slacksim.Hang, Method: "conversations.history"})
+	if result := w.syncWith(Options{Budget: 3 * time.Second}); result.Left != 1 || result.Stopped == "" || len(result.Skipped) > 0 {
+		t.Errorf("result = %+v", result)
+	}
+}
+
+func TestWhatCannotBeReadIsSkippedReportedAndTriedAgain(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind, slacksim.SearchLags)
+		shared := w.channel("shared")
+		w.post(shared, 1, "out of reach")
+		w.threads(w.ops, 5, 2*firstSteps)
+		w.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: "channel_not_found", Method: "conversations.history", Channel: shared},
+			slacksim.Fault{Kind: slacksim.SlackError, Code: "access_denied", Method: "conversations.replies", Times: 1})
+		result := w.sync()
+		report := fmt.Sprint(result.Skipped)
+		if result.Added != 4*firstSteps-1 || result.Left != 0 || !strings.Contains(report, "#shared Slack answered conversations.history with channel_not_found") ||
+			!strings.Contains(report, "#ops the thread") || !w.coverage(w.ops).AsOf.IsZero() {
+			t.Errorf("result = %+v", result)
+		}
+		if result := w.sync(); len(result.Skipped) != 1 || w.coverage().AsOf.IsZero() || !w.coverage(shared).AsOf.IsZero() {
+			t.Errorf("result = %+v, coverage = %+v", result, w.coverage())
+		}
+		w.ClearFaults()
+		w.sync()
+		if w.wantEqual(); len(w.status().Skipped) > 0 {
+			t.Errorf("still skipped: %v", w.status().Skipped)
+		}
+	})
+}
+
+func TestAnOutageEndsTheSyncAndShowsInTheStatus(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	for i := range 40 {
+		w.post(w.channel(fmt.Sprint("team-", i)), 1, "hello")
+	}
+	w.Inject(slacksim.Fault{Kind: slacksim.ServerError, Method: "conversations.history"})
+	if _, err := Sync(t.Context(), w.home.Default(), Options{}); !fault.Is(err, fault.Unavailable) || w.status().LastError == "" {
+		t.Errorf("err = %v, status = %+v", err, w.status())
+	}
+	w.wantCalls(2 + 3*(failuresInARow+parallelJobs+1))
+	w.ClearFaults()
+	w.sync()
+	if w.wantEqual(); w.status().LastError != "" {
+		t.Errorf("the error stays: %s", w.status().LastError)
+	}
+}
+
+func TestExcludedAndPurgedMessagesAreNotFetched(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		hr, dm, gone := w.channel("hr"), w.AddDM(w.me, w.ana), w.channel("gone")
+		for _, channel := range []string{hr, dm, gone, w.ops} {
+			w.threads(channel, 40, 2)
+			w.post(channel, 1, "recent")
+		}
+		w.home.Configure("exclude = ['#hr', 'dm']\n" + unpaced)
+		w.sync()
+		store := w.home.Default().Archive
+		for channel, until := range map[string]message.TS{gone: message.Latest, w.ops: message.At(w.ago(10))} {
+			if _, err := store.Purge(t.Context(), []string{channel}, until); err != nil {
+				t.Fatal(err)
+			}
+		}
+		w.syncWith(Options{Full: true})
+		left, err := store.List(t.Context(), archive.Filter{IncludeDeleted: true})
+		if reads := w.Calls("conversations.history", "conversations.replies"); err != nil || len(left) != 1 || len(reads) != 1 {
+			t.Errorf("stored %v (%v) after %v", left, err, reads)
+		}
+		if since := w.coverage().Since.Time(); since.Before(w.ago(11)) {
+			t.Errorf("the coverage reaches into what is purged: %v", since)
+		}
+		if w.home.Configure(unpaced); !w.coverage().AsOf.IsZero() {
+			t.Error("what was excluded counts as covered")
+		}
+	})
+}
+
+func TestASyncNeedsALoginAndAnArchive(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	w.sync()
+	if _, err := Sync(t.Context(), w.home.Default().Offline(), Options{}); !fault.Is(err, fault.AuthFailed) {
+		t.Errorf("without a login: %v", err)
+	}
+	w.home.Configure("[archive]\nenabled = false\n")
+	w.ResetCalls()
+	if _, err := Sync(t.Context(), w.home.Default(), Options{}); !fault.Is(err, fault.Invalid) || w.coverage() != (Covered{}) {
+		t.Errorf("without an archive: %v, coverage %+v", err, w.coverage())
+	}
+	w.wantCalls(0)
+}
+
+func TestJoiningAndLeaving(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		other := w.AddChannel("other", w.ana)
+		earlier := w.post(other, 9, "before I came")
+		w.sync()
+		w.Join(other, w.me)
+		w.Leave(w.ops, w.me)
+		unseen := w.Post(w.ops, w.ana, "after I left")
+		if result := w.sync(); result.Conversations != 1 || !w.has(other, earlier) || w.has(w.ops, unseen) {
+			t.Errorf("result = %+v", result)
+		}
+		if !w.coverage(w.ops).AsOf.Before(unseen.Time()) {
+			t.Error("the channel that was left counts as covered")
+		}
+	})
+}
+
+func TestAClockThatIsSetBackLosesNothing(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		roots, _ := w.threads(w.ops, 3, 2)
+		w.sync()
+		w.home.Now = func() time.Time { return w.Now().Add(-time.Hour) }
+		reply, news := w.Reply(w.ops, roots[0], w.ana, "more"), w.Post(w.ops, w.ana, "news")
+		if w.sync(); !w.has(w.ops, reply) || !w.has(w.ops, news) {
+			t.Error("a message is missing")
+		}
+	})
+}
+
+func TestAuthorsAreKnownOffline(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		w.post(w.ops, 1, "hello")
+		w.sync()
+		if person, err := w.home.Default().Offline().Directory.Person(t.Context(), "ana"); err != nil || person.ID != w.ana {
+			t.Errorf("ana = %+v, %v", person, err)
+		}
+	})
+}
+
+func TestASmallWorkspaceDoesNotWaitForTheBackgroundPace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	w.home.Configure("[slack]\ncalls_per_minute = 2\n")
+	w.threads(w.ops, 1, 20)
+	if result := w.syncWith(Options{Budget: 20 * time.Second}); result.Left != 1 || w.Count("conversations.*") < 2 {
+		t.Errorf("result = %+v after %v", result, w.Counts())
+	}
+	w.wantCalls(5)
+	w.home.Configure("")
+	if result := w.syncWith(Options{Budget: 20 * time.Second}); result.Left != 0 {
+		t.Errorf("result = %+v", result)
+	}
+}
