@@ -24,7 +24,8 @@ const (
 	DropAfter        FaultKind = "drop_after"
 	ServerError      FaultKind = "server_error" // 503 with an HTML page
 	ServerErrorAfter FaultKind = "server_error_after"
-	SlackError       FaultKind = "slack_error" // 200 with ok false and the Code
+	SignInPage       FaultKind = "sign_in_page" // 200 with a sign-in form, and no redirect before it
+	SlackError       FaultKind = "slack_error"  // 200 with ok false and the Code
 )
 
 // Fault makes calls go wrong.
@@ -136,6 +137,8 @@ func (f *armedFault) answer(out http.ResponseWriter, in *http.Request) {
 		reply(out, http.StatusTooManyRequests, jsonType, `{"ok":false,"error":"ratelimited"}`)
 	case ServerError, ServerErrorAfter:
 		reply(out, http.StatusServiceUnavailable, htmlType, "<!DOCTYPE html><title>Server Error | Slack</title><h1>Server Error</h1>")
+	case SignInPage:
+		showPage(out, "form", form{Title: "Sign in", Action: "/signin"})
 	case SlackError:
 		reply(out, http.StatusOK, jsonType, encode(object{"ok": false, "error": f.Code}))
 	case Hang, HangAfter:

@@ -140,10 +140,32 @@ func (r *request) filesInfo() (object, error) {
 	}
 	fields := r.fileJSON(f)
 	fields["shares"] = shares
+	f.addPlaces(fields)
 	if f.upload != nil && f.upload.sharing != nil {
 		r.poll(f.upload.sharing)
 	}
 	return object{"file": fields}, nil
+}
+
+// addPlaces lists the conversations that have the file, as a message or as a tab.
+func (f *file) addPlaces(fields object) {
+	places := each(f.shares, func(share hit) *conversation { return share.in })
+	if f.channel != nil {
+		places, fields["linked_channel_id"] = append(places, f.channel), f.channel.ID
+	}
+	lists := map[string][]string{"channels": {}, "groups": {}, "ims": {}}
+	for _, c := range places {
+		list := c.family() + "s"
+		if c.Kind == message.GroupDM {
+			list = "groups"
+		}
+		if !slices.Contains(lists[list], c.ID) {
+			lists[list] = append(lists[list], c.ID)
+		}
+	}
+	for list, ids := range lists {
+		fields[list] = ids
+	}
 }
 
 // serveDownload sends whoever may not have the file to the sign-in page, which answers 200.

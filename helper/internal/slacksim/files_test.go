@@ -52,6 +52,7 @@ func TestCanvasEdits(t *testing.T) {
 	}
 	o.refused("invalid_arguments", "canvases.edit", "canvas_id", id, "changes", "["+change("replace")+","+change("replace")+"]")
 	o.ok("canvases.edit", "canvas_id", id, "changes", "["+change("insert_after")+"]")
+	has(t, o.ok("files.info", "file", o.sim.AddCanvas(o.ops, o.bob, "Tab", "x")), "file.[channels.0,linked_channel_id]", `["`+o.ops+`","`+o.ops+`"]`)
 	equal(t, o.sim.Canvas(id), "# One\n\n**new**\n\ntext\n\n```\n# code\n\n```")
 	if page := o.get(o.ok("files.info", "file", id).Get("file.url_private").Str).body; !strings.Contains(page, "<strong>new</strong>") {
 		t.Errorf("the canvas downloads as %s", page)
