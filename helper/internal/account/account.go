@@ -3,8 +3,8 @@ package account
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/message"
@@ -71,13 +71,14 @@ func (a Account) LoginCommand() string {
 
 const maxNameBytes = 64
 
-var nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM._-]*$`)
-
 // CleanName returns a workspace name as it is stored: in lower case, with
 // hyphens for spaces, and safe as the name of a folder.
 func CleanName(typed string) (string, error) {
 	name := strings.Join(strings.Fields(strings.ToLower(message.Trim(typed))), "-")
-	if len(name) > maxNameBytes || !nameForm.MatchString(name) {
+	unsafe := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("._-", r)
+	}
+	if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unsafe) || strings.ContainsAny(name[:1], "._-") {
 		return "", fault.New(fault.Invalid, "%.80q cannot be the name of a workspace", typed).
 			Then("use up to %d letters, digits, dots, hyphens and underscores, and begin with a letter or digit", maxNameBytes)
 	}

@@ -29,6 +29,8 @@ type Credentials struct {
 	// A secret that is kept in a file is read from there each time, and never stored.
 	TokenFile  string `json:"token_file,omitempty"`
 	CookieFile string `json:"cookie_file,omitempty"`
+	// Verified is the Fingerprint of the secrets with which Slack last said whose login this is.
+	Verified string `json:"verified,omitempty"`
 }
 
 // Format hides the secrets from every verb of package fmt.
@@ -105,6 +107,12 @@ func (c Credentials) storable() Credentials {
 	return c
 }
 
-func (c Credentials) fingerprint() string {
+// Swapped reports whether a file holds other secrets than those that were verified.
+func (c Credentials) Swapped() bool {
+	return (c.TokenFile != "" || c.CookieFile != "") && c.Verified != c.Fingerprint()
+}
+
+// Fingerprint tells secrets apart without giving them away.
+func (c Credentials) Fingerprint() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Token+"\n"+c.Cookie)))
 }

@@ -53,7 +53,7 @@ func (e entry) open() Account {
 	account.Credentials = e.Secrets
 	if _, err := account.Credentials.ReadFiles(); err != nil {
 		account.Problem = fault.From(err).Message
-	} else if e.Rejected != account.Credentials.fingerprint() {
+	} else if e.Rejected != account.Credentials.Fingerprint() {
 		account.Problem = ""
 	}
 	return account
@@ -62,7 +62,7 @@ func (e entry) open() Account {
 func seal(account Account) entry {
 	sealed := entry{Account: account, Secrets: account.Credentials.storable()}
 	if account.Problem != "" {
-		sealed.Rejected = account.Credentials.fingerprint()
+		sealed.Rejected = account.Credentials.Fingerprint()
 	}
 	return sealed
 }

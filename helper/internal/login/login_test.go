@@ -1,6 +1,8 @@
 package login
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,9 +117,9 @@ func TestPasteTakesTokensAndASecondCookie(t *testing.T) {
 	w := newWorld(t, slacksim.Options{SecondCookie: true})
 	w.paste(fill("<token> d=<encoded>; d-s=<second>", w.sim.Session(w.ana)))
 	w.wantWorking()
-	w.paste("Bearer "+w.sim.ExpiringToken(w.ana, 1e12).Token)
+	w.paste("Bearer " + w.sim.ExpiringToken(w.ana, 1e12).Token)
 	w.wantStored("acme:user")
-	w.paste(w.sim.BotToken(w.sim.AddBot("helper")).Token+" xapp-1-A")
+	w.paste(w.sim.BotToken(w.sim.AddBot("helper")).Token + " xapp-1-A")
 	w.wantStored("acme:user acme-2:bot")
 }
 
@@ -145,6 +147,24 @@ func TestABadPasteNamesItsCauseAndLosesNothing(t *testing.T) {
 	}
 	w.wantStored("acme:user")
 	w.wantWorking()
+}
+
+func TestNoPasteTurnsASecretIntoAName(t *testing.T) {
+	flow, random := newWorld(t, slacksim.Options{}).flow(""), rand.New(rand.NewPCG(1, 2))
+	pieces := []string{
+		"xoxc-1-secret", "xoxd-a+secret/secret=", "xoxd-secret%2Fsecret%3D", "xoxp-secret", "xoxe.xoxp-1-secret", "xoxe-1-secret", "xapp-1-secret",
+		" ", "\n", "^", `"`, "d=", "acme", ".slack.com", "https://", "slack_route=", "{",
+	}
+	for range 5000 {
+		var text strings.Builder
+		for range 1 + random.IntN(6) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		found, err := flow.find(text.String())
+		if shown := fmt.Sprint(found, err); strings.Contains(shown, "secret") {
+			t.Fatalf("%q gives %s", &text, shown)
+		}
+	}
 }
 
 func TestMissingScopesAreNamed(t *testing.T) {

@@ -58,7 +58,7 @@ var (
 	tidier = strings.NewReplacer("^", "", `\/`, "/", "xoxc-", " xoxc-", "xoxd-", " xoxd-")
 
 	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
-	secretForm     = regexp.MustCompile(`xox[a-z]-[\w%+/=-]*`)
+	secretForm     = regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=-]*`)
 	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:\s]+["']?([0-9]+)`)
 	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
 	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)

@@ -70,13 +70,16 @@ func hasDisplay(getenv func(string) string) bool {
 	return runtime.GOOS == "darwin" || getenv("DISPLAY") != "" || getenv("WAYLAND_DISPLAY") != ""
 }
 
-// janitor ends the browser's process group ($1) and deletes its profile ($2)
-// when its input closes. As a process of its own, it does so even if slackhand is killed.
+// janitor ends the browser's process group ($1) when its input closes, and
+// deletes the profile ($2) and the socket that the browser keeps beside it. As a
+// process of its own, it does so even if slackhand is killed.
 const janitor = `read -r _
+socket=$(readlink "$2/SingletonSocket")
 kill -s TERM -- "-$1"
 for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- "-$1" && sleep 0.1; done
 kill -s KILL -- "-$1" && sleep 0.1
-rm -rf -- "$2"`
+rm -rf -- "$2"
+[ -S "$socket" ] && rm -f -- "$socket" "${socket%/*}/SingletonCookie" && rmdir -- "${socket%/*}"`
 
 // window is a running browser and the DevTools connection to it.
 type window struct {

@@ -46,15 +46,41 @@ func (c *Client) session(what string) (account.Account, error) {
 	return login, err
 }
 
-// freshLogin is login, with a token that is about to expire renewed first.
+// freshLogin is login, after renewing a token that is about to expire or
+// verifying one that is new in its file.
 func (c *Client) freshLogin(ctx context.Context) (account.Account, error) {
 	login, err := c.login()
-	if err != nil || login.Credentials.RefreshToken == "" || time.Now().Before(login.Credentials.RenewAt) {
+	switch {
+	case err != nil:
 		return login, err
+	case login.Credentials.RefreshToken != "" && time.Now().After(login.Credentials.RenewAt):
+		// If Slack could not be asked, the old token may still do. If it refused, login says so.
+		_ = c.replace(ctx, login, c.renew)
+	case login.Credentials.Swapped() && login.UserID != "":
+		if err := c.replace(ctx, login, c.verify); err != nil {
+			return login, err
+		}
+	default:
+		return login, nil
 	}
-	// If Slack could not be asked, the old token may still do. If it refused, login says so.
-	_ = c.replace(ctx, login, c.renew)
 	return c.login()
+}
+
+// verify keeps another person's or team's token from reading into this workspace's archive, or writing in its name.
+func (c *Client) verify(ctx context.Context, login *account.Account) error {
+	const method = "auth.test"
+	reply, err := post(ctx, c.network.as(login.Credentials), request{method: method, url: c.network.apiURL(*login) + method, contentType: formType})
+	team := reply.body.Get("team_id").Str
+	switch {
+	case deadLogin(Code(err)): // the call that follows deals with that
+	case err != nil:
+		return fault.New(fault.Unavailable, "cannot verify the new token: %s", fault.From(err).Message).Then("try again later")
+	case reply.body.Get("user_id").Str != login.UserID || team != login.TeamID && team != login.EnterpriseID:
+		login.Problem = "token_file or cookie_file now holds the login of another person or workspace"
+	default:
+		login.Credentials.Verified = login.Credentials.Fingerprint()
+	}
+	return nil
 }
 
 // rejected handles Slack's refusal of a login. It returns nil if there is a new
@@ -163,6 +189,7 @@ func (c *Client) Identify(ctx context.Context) (account.Account, error) {
 	}
 	login, err := c.login()
 	workspace := login.TeamID
+	login.Credentials.Verified = login.Credentials.Fingerprint()
 	for path, field := range map[string]*string{
 		"team_id": &login.TeamID, "team": &login.TeamName, "url": &login.URL,
 		"enterprise_id": &login.EnterpriseID, "user_id": &login.UserID, "user": &login.UserName,

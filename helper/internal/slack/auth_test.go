@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -67,6 +68,23 @@ func TestADerivedTokenIsDerivedAgainOnce(t *testing.T) {
 	wantFault(t, w.call(), fault.AuthFailed, "invalid_auth")
 	wantFault(t, w.call(), fault.AuthFailed, "invalid_auth")
 	wantCalls(t, w.sim, "ssb/redirect", 2)
+}
+
+func TestANewTokenInTheFileMustBeTheSamePersons(t *testing.T) {
+	w, file := newWorld(t), filepath.Join(t.TempDir(), "token")
+	check(t, w.options.Accounts.Put(account.Account{Name: "acme", Kind: account.User, TeamID: w.sim.TeamID, UserID: w.ana, Credentials: account.Credentials{TokenFile: file}}))
+	readWith := func(token string) error {
+		check(t, os.WriteFile(file, []byte(token), 0o600))
+		_, err := w.client().Call(t.Context(), "conversations.info", Args{"channel": w.ops})
+		return err
+	}
+	wantFault(t, readWith(w.sim.UserToken(w.sim.AddPerson("bob")).Token), fault.AuthFailed, "another person")
+	token := w.sim.UserToken(w.ana).Token
+	check(t, readWith(token))
+	check(t, readWith(token))
+	wantCalls(t, w.sim, "auth.test", 2)
+	wantCalls(t, w.sim, "conversations.info", 2)
+	wantFault(t, readWith("xoxp-1-wrong"), fault.AuthFailed, "invalid_auth")
 }
 
 func TestRenewalAheadOfExpiryAndOnRejection(t *testing.T) {

@@ -3,6 +3,7 @@ package slack
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 	"time"
 
@@ -49,6 +50,21 @@ func TestListenReconnects(t *testing.T) {
 			t.Errorf("it ended with %v", err)
 		}
 	}
+}
+
+func TestListenGivesUpASilentSocket(t *testing.T) {
+	if os.Getenv("SLACKHAND_LONG") == "" {
+		t.Skip("it waits ten seconds for a hello; set SLACKHAND_LONG=1")
+	}
+	w := newWorld(t, slacksim.SilentWebsocket)
+	w.sim.OnCall(func(call slacksim.Call) {
+		if call.Method == "client.getWebSocketURL" && w.sim.Count("websocket") > 0 {
+			w.sim.Set(slacksim.SilentWebsocket, false)
+		}
+	})
+	await, _ := w.listen(t.Context())
+	await("hello")
+	wantCalls(t, w.sim, "websocket", 2)
 }
 
 func TestListenEndsWithTheLogin(t *testing.T) {

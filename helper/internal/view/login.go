@@ -3,20 +3,18 @@ package view
 import (
 	"strings"
 
-	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/hosted"
 	"slackhand/helper/internal/login"
 )
 
 // SignedIn prints the workspaces that a login reached.
 func SignedIn(result login.Result) string {
-	ways := map[account.Kind]string{account.Session: "browser session", account.User: "user token", account.Bot: "bot token"}
 	var text Text
 	if result.Unfinished {
 		text.Line("Waiting for the user to sign in. The sign-in finishes by itself; call login again to wait for its result.")
 	}
 	for _, joined := range result.Workspaces {
-		text.Line("Signed in to %s as @%s (%s).", joined.Name, joined.UserName, join(", ", joined.Host(), ways[joined.Kind]))
+		text.Line("Signed in to %s as @%s (%s).", joined.Name, joined.UserName, join(", ", joined.Host(), logins[string(joined.Kind)]))
 	}
 	text.End(result.Notes, "")
 	return text.String()
