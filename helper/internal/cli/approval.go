@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,7 @@ func (a *app) outbox() *outbox.Box { return a.forum().Box }
 // write takes a plan through approval, and prints what became of it.
 func (a *app) write(ctx context.Context, dryRun bool, plan *outbox.Plan) error {
 	if dryRun {
-		return a.printOutcome(outbox.DryRun(plan), nil)
+		return a.print(outbox.Outcome{State: outbox.Previewed, Preview: plan.Preview}, view.DryRun(plan.Preview, math.MaxInt))
 	}
 	outcome, err := a.outbox().Submit(ctx, plan)
 	if err == nil && outcome.State == outbox.Pending && a.onTerminal() {
@@ -38,7 +39,7 @@ func (a *app) decide(ctx context.Context, pending outbox.Outcome) (outbox.Outcom
 	return a.outbox().Decline(pending.ID)
 }
 
-// printOutcome fails unless the write was made, or only a preview was asked for.
+// printOutcome fails unless the write was made.
 // Under --json a plan's Hooks may give a value of their own to print.
 func (a *app) printOutcome(outcome outbox.Outcome, err error) error {
 	if err != nil {
@@ -48,7 +49,7 @@ func (a *app) printOutcome(outcome outbox.Outcome, err error) error {
 	if outcome.Result != nil {
 		value = outcome.Result
 	}
-	if err := a.print(value, view.Outcome(outcome)); err != nil || outcome.State == outbox.Sent || outcome.State == outbox.Previewed {
+	if err := a.print(value, view.Outcome(outcome)); err != nil || outcome.State == outbox.Sent {
 		return err
 	}
 	return errReported

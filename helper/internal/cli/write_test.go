@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -82,6 +83,8 @@ func TestEveryWriteCommandNeedsAPersonAtATerminal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	later := &outbox.Box{Teams: w.home.Again().Registry}
+	later.Teams.Now = func() time.Time { return time.Now().Add(outbox.Lifetime + time.Second) }
 	for _, command := range []string{
 		"post #ops hello", "post @bob hello", "post " + mine() + " hello --broadcast", "post #ops hello --at +30d", "post " + mine() + " hello --draft",
 		"post #ops --file " + file, "edit " + mine() + " hello", "delete " + mine(), "react " + mine() + " eyes", "mark-read #ops",
@@ -107,6 +110,15 @@ func TestEveryWriteCommandNeedsAPersonAtATerminal(t *testing.T) {
 			t.Fatal(err)
 		}
 		w.typed("y", "approve "+altered, exitFailed, "")
+
+		if stale := plan(); strings.Contains(command, file) {
+			if err := os.WriteFile(file, []byte("changed"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			w.typed("y", "approve "+stale, exitFailed, "")
+		} else if _, err := later.Approve(t.Context(), stale, outbox.Terminal); err == nil || !strings.Contains(err.Error(), "expired") {
+			t.Errorf("%s: approved late: %v", command, err)
+		}
 
 		approved := plan()
 		w.piped("", "approve", exitDone, approved)

@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -25,25 +26,49 @@ var defanger = strings.NewReplacer("://", "[:]//", ".", "[.]")
 
 // Defang writes addresses as https[:]//example[.]com, of which Slack makes no link.
 func Defang(text string) string {
-	return dottedName().ReplaceAllStringFunc(addressStart().ReplaceAllStringFunc(text, defanger.Replace), func(name string) string {
-		for _, label := range strings.Split(strings.ToLower(name), ".")[1:] {
-			if _, isDomain := publicsuffix.PublicSuffix("x." + label); isDomain {
-				return defanger.Replace(name)
-			}
-		}
-		return name
-	})
+	var out strings.Builder
+	written := 0
+	for start, word := range suspectWords(text) {
+		out.WriteString(text[written:start])
+		out.WriteString(dottedName().ReplaceAllStringFunc(addressStart().ReplaceAllStringFunc(word, defanger.Replace), defangHost))
+		written = start + len(word)
+	}
+	return out.String() + text[written:]
 }
 
-// Addresses returns what Slack may take for an address in plain text.
-func Addresses(text string) (found []string) {
-	for {
-		at := addressStart().FindStringIndex(text)
-		if at == nil {
-			return found
+func defangHost(name string) string {
+	for _, label := range strings.Split(strings.ToLower(name), ".")[1:] {
+		if _, isDomain := publicsuffix.PublicSuffix("x." + label); isDomain {
+			return defanger.Replace(name)
 		}
-		end := at[0] + max(addressLength(text[at[0]:]), 1)
-		found, text = append(found, text[at[0]:end]), text[end:]
+	}
+	return name
+}
+
+// Addresses returns what has the plain look of an address in text.
+func Addresses(text string) (found []string) {
+	for _, word := range suspectWords(text) {
+		for at := addressStart().FindStringIndex(word); at != nil; at = addressStart().FindStringIndex(word) {
+			end := at[0] + max(addressLength(word[at[0]:]), 1)
+			found, word = append(found, word[at[0]:end]), word[end:]
+		}
+	}
+	return found
+}
+
+// suspectWords spares the slow patterns all words that cannot hold an address. It gives each with its offset.
+func suspectWords(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for start := 0; start < len(text); {
+			word := text[start:]
+			if end := strings.IndexAny(word, " \n"); end >= 0 {
+				word = word[:end]
+			}
+			if (strings.Contains(word, "://") || strings.Contains(strings.TrimRight(word, "."), ".")) && !yield(start, word) {
+				return
+			}
+			start += len(word) + 1
+		}
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 // MaxText is the longest text of one message, in UTF-16 units. Slack refuses a longer edit.
 const MaxText = 4000
 
-// MaxPrefix is the most room that a message keeps for Options.Prefix.
-const MaxPrefix = 500
+// maxPrefix is the most room that a message keeps for Options.Prefix.
+const maxPrefix = 500
 
 // MentionKind is what a mention points to. Its values are the names of Slack's rich_text elements.
 type MentionKind string
@@ -73,8 +73,10 @@ func Compose(markdown string, options Options) (Composed, error) {
 	for _, mention := range linker.known {
 		names[mention.ID] = mention.Name
 	}
-	for _, message := range split(paragraphs, MaxText-min(plain(options.Prefix+"\n").size(), MaxPrefix)) {
-		message = prefixed(message, options.Prefix)
+	prefix := plain(options.Prefix)
+	prefix.inert = options.InertLinks
+	for _, message := range split(paragraphs, MaxText-min(prefix.size()+len("\n"), maxPrefix)) {
+		message = prefixed(message, prefix)
 		blocks := richText(message)
 		composed.Parts = append(composed.Parts, Part{
 			Text:     fallback(message),
@@ -90,14 +92,14 @@ func Literal(text string) json.RawMessage {
 	return richText([]paragraph{{spans: []span{plain(text)}}})
 }
 
-func prefixed(message []paragraph, prefix string) []paragraph {
+func prefixed(message []paragraph, prefix span) []paragraph {
 	message[0].gap = false
 	switch {
-	case prefix == "":
+	case prefix.text == "":
 	case message[0].kind == prose:
-		message[0].spans = slices.Insert(slices.Clip(message[0].spans), 0, plain(prefix+" "))
+		message[0].spans = slices.Insert(slices.Clip(message[0].spans), 0, prefix.with(prefix.text+" "))
 	default:
-		message = slices.Insert(message, 0, paragraph{spans: []span{plain(prefix)}})
+		message = slices.Insert(message, 0, paragraph{spans: []span{prefix}})
 	}
 	return message
 }

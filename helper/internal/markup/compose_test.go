@@ -55,6 +55,7 @@ func TestCompose(t *testing.T) {
 		{":tada: :+1::skin-tone-2: a::b::c 10:30:45", ":tada: :+1::skin-tone-2: a::b::c 10:30:45", ""},
 		{"# Title\r\ntext\r\n---", "*Title*\ntext\n---", "**Title**\ntext\n---"},
 		{"3. a\n   - b\n4. c\n\nend", "3. a\n   • b\n4. c\n\nend", ""},
+		{">", "&gt;", ""},
 		{"0. a\n1. b", "0. a\n1. b", ""},
 		{"> q\n> - a", "&gt; q\n&gt; • a", ""},
 		{"```go\n@ana <b>\n```", "```\n@ana &lt;b&gt;\n```", ""},
@@ -130,7 +131,7 @@ func TestLongTextArrivesWholeWithFencesBalanced(t *testing.T) {
 	if strings.Join(pieces, "\n") != code {
 		t.Error("the code changed")
 	}
-	for _, unit := range []string{"word ", "設定", "😀", "&", "a.example/ ", "**b** [l](https://a.example) ", "> q\n", "- item\n", "para\n\n"} {
+	for _, unit := range []string{"word ", "設定", "😀", "&", "a.example/ ", "**b** [l](https://a.example) ", "> q\n", "- item\n", "para\n\n", "[a]("} {
 		for _, inert := range []bool{false, true} {
 			markdown := strings.Repeat(unit, 20000/len(unit))
 			var back strings.Builder
@@ -152,6 +153,16 @@ func kept(text string) string {
 		}
 		return -1
 	}, text)
+}
+
+func BenchmarkCompose(b *testing.B) {
+	random, markdown := rand.New(rand.NewPCG(7, 8)), ""
+	for len(markdown) < 50_000 {
+		markdown += markuptest.Document(random) + "\n\n"
+	}
+	for b.Loop() {
+		_, _ = Compose(markdown, Options{InertLinks: true})
+	}
 }
 
 func FuzzCompose(f *testing.F) {

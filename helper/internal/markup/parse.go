@@ -57,9 +57,21 @@ type flattener struct {
 
 func parse(markdown string) []paragraph {
 	markdown = strings.ReplaceAll(strings.TrimPrefix(strings.ToValidUTF8(markdown, "\ufffd"), "\ufeff"), "\r\n", "\n")
+	if isMostlyMarks(markdown) {
+		return []paragraph{{spans: []span{codeText([]byte(markdown))}}}
+	}
 	f := flattener{source: []byte(markdown)}
 	f.blocks(markdownParser().Parse(text.NewReader(f.source)), paragraph{}, 0)
 	return f.paragraphs
+}
+
+// isMostlyMarks finds what is no Markdown that anyone wrote, and would take the parser quadratic time.
+func isMostlyMarks(markdown string) bool {
+	marks := 0
+	for _, mark := range []string{"[", "*", "_", ">", "- "} {
+		marks += strings.Count(markdown, mark)
+	}
+	return marks > 10_000 && marks > len(markdown)/5
 }
 
 func (f *flattener) add(p paragraph, spans ...span) {
@@ -80,7 +92,9 @@ func (f *flattener) block(node ast.Node, like paragraph, listDepth int) {
 	asCode := paragraph{kind: codeBlock, inQuote: like.kind == quote}
 	switch node := node.(type) {
 	case *ast.Blockquote:
-		f.blocks(node, paragraph{kind: quote}, listDepth)
+		if f.blocks(node, paragraph{kind: quote}, listDepth); !node.HasChildren() {
+			f.add(like, plain(">"))
+		}
 	case *ast.List:
 		f.list(node, like, listDepth)
 	case *ast.FencedCodeBlock:

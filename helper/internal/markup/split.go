@@ -2,7 +2,6 @@ package markup
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -56,7 +55,11 @@ func (p paragraph) cut(room int) (head, tail []span, used int) {
 		}
 		head, tail = slices.Clone(p.spans[:i]), slices.Clone(p.spans[i:])
 		if piece.kind == textSpan {
-			fits := sort.Search(min(len(piece.text), 4*max(room, 0)), func(n int) bool { return used+size(piece.with(piece.text[:n+1])) > room })
+			left := max(room-used, 0)
+			fits := min(len(piece.text), 4*left)
+			for needs := size(piece.with(piece.text[:fits])); needs > left && fits > 0; needs = size(piece.with(piece.text[:fits])) {
+				fits = fits * left / needs
+			}
 			first, rest := breakAt(piece.text, fits, i == 0)
 			head, tail[0] = append(head, piece.with(first)), piece.with(rest)
 		}

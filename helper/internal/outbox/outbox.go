@@ -82,9 +82,6 @@ type Receipt struct {
 	Permalink string       `json:"permalink,omitempty"`
 }
 
-// DryRun only shows the plan.
-func DryRun(plan *Plan) Outcome { return Outcome{State: Previewed, Preview: plan.Preview} }
-
 // Submit sends the plan if writes.auto covers it. Otherwise the outcome is Pending.
 func (b *Box) Submit(ctx context.Context, plan *Plan) (Outcome, error) {
 	plan.Version, plan.Nonce, plan.Expires = formatVersion, rand.Text(), b.Teams.Now().Add(Lifetime)

@@ -29,7 +29,10 @@ type scene struct {
 }
 
 func start(t *testing.T, kind account.Kind, switches ...slacksim.Switch) *scene {
-	sim := slacksim.Start(t, switches...)
+	return startIn(t, slacksim.Start(t, switches...), kind)
+}
+
+func startIn(t *testing.T, sim *slacksim.Workspace, kind account.Kind) *scene {
 	s := &scene{T: t, sim: sim, home: teamtest.New(t, sim), ana: sim.AddPerson("ana"), bob: sim.AddPerson("bob")}
 	s.ops, s.general = sim.AddChannel("ops", s.ana, s.bob), sim.AddChannel("general", s.ana, s.bob)
 	s.login, s.Box = s.home.SignIn(sim, s.ana, kind), &outbox.Box{Teams: s.home.Registry}
@@ -42,13 +45,20 @@ func eachLogin(t *testing.T, test func(*scene)) {
 		slacksim.ShortPages, slacksim.RootOnce, slacksim.RepliesBackward, slacksim.ReplyGivesThread, slacksim.NoTombstones,
 		slacksim.SplitLongText, slacksim.DeduplicatePosts, slacksim.SlowSharing, slacksim.RefuseSessionMarkdown,
 	}
-	for _, kind := range []account.Kind{account.Session, account.User} {
-		for name, switches := range map[string][]slacksim.Switch{"kind": nil, "harsh": harsh} {
-			t.Run(string(kind)+"/"+name, func(t *testing.T) {
-				t.Parallel()
-				test(start(t, kind, switches...))
-			})
-		}
+	for name, login := range map[string]struct {
+		kind account.Kind
+		slacksim.Options
+	}{
+		"session":       {account.Session, slacksim.Options{}},
+		"harsh session": {account.Session, slacksim.Options{Switches: harsh}},
+		"enterprise":    {account.Session, slacksim.Options{Enterprise: true}},
+		"token":         {account.User, slacksim.Options{}},
+		"harsh token":   {account.User, slacksim.Options{Switches: harsh}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(startIn(t, slacksim.StartWith(t, login.Options), login.kind))
+		})
 	}
 }
 

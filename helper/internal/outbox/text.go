@@ -19,52 +19,6 @@ const (
 	maxNames = 50
 )
 
-// Author says whom a text is marked as coming from.
-type Author struct {
-	Model    string // named in the prefix
-	NoPrefix bool   // the user's own words
-}
-
-var (
-	modelForm = pattern(`^[\pL\pN][\pL\pN ._/:()\[\]-]*$`)
-	// afterMark is the rest of a prefix: a colon, or a model's name and a colon.
-	afterMark = pattern(`^(?: [\w.()/\[\]-]+(?::[\w.-]+)?(?: [A-Z0-9(][\w.()-]*){0,3})? ?:(?:\s+|$)|^:`)
-)
-
-// prefix returns what each message starts with, and the text without any prefix that it came with.
-func (a Author) prefix(mark, text string) (string, string, error) {
-	const longestModel, longestMark = 60, 40
-	model := oneLine(message.Trim(a.Model))
-	if model != "" && (len(model) > longestModel || !modelForm().MatchString(model) || len(markup.Addresses(model)) > 0) {
-		return "", "", fault.New(fault.Invalid, "%.80q is not the name of a model", a.Model).Then("give a short one, such as opus")
-	}
-	if mark = strings.TrimSuffix(oneLine(mark), ":"); strings.HasPrefix(mark, ":") {
-		mark += ":" // an emoji's name
-	}
-	if utf8.RuneCountInString(mark) > longestMark {
-		return "", "", fault.New(fault.Invalid, "writes.prefix is longer than %d characters", longestMark).Then("shorten it")
-	}
-	if mark == "" {
-		return "", text, nil
-	}
-	for before := ""; before != text; {
-		before = text
-		// Slack hands the default mark back by its name.
-		for _, form := range []string{mark, strings.ReplaceAll(mark, "🤖", ":robot_face:")} {
-			rest, marked := strings.CutPrefix(strings.TrimLeft(text, " \n"), form)
-			if own, ok := strings.CutPrefix(rest, " "+model+":"); marked && ok {
-				text = strings.TrimLeft(own, " ")
-			} else if end := afterMark().FindStringIndex(rest); marked && end != nil {
-				text = rest[end[1]:]
-			}
-		}
-	}
-	if a.NoPrefix {
-		return "", text, nil
-	}
-	return strings.TrimSpace(mark+" "+model) + ":", text, nil
-}
-
 // compose converts the text and finishes the plan. Links that nobody will look
 // at, where Slack cannot be told not to fetch them, go in a form that it does not.
 func (p *planner) compose(ctx context.Context, text string, author Author) (*Plan, error) {

@@ -33,7 +33,7 @@ func (c call) write(ctx context.Context, dryRun bool, plan func(*outbox.Box) (*o
 		return nil, err
 	}
 	if dryRun {
-		return outcomeResult(outbox.DryRun(planned), nil)
+		return mcp.NewToolResultText(view.DryRun(planned.Preview, pageBytes)), nil
 	}
 	outcome, err := box.Submit(ctx, planned)
 	switch {

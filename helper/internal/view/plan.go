@@ -10,14 +10,7 @@ import (
 
 // Outcome prints what became of a write. A pending one says how the user can approve it on a terminal.
 func Outcome(outcome outbox.Outcome) string {
-	const longestPreview = 9000
 	switch outcome.State {
-	case outbox.Previewed:
-		preview := outcome.Preview.String()
-		if len(preview) > longestPreview {
-			preview = outcome.Preview.Brief()
-		}
-		return "dry run: nothing has been sent" + when(outcome.Preview.Unattended, "; writes.auto would send it unasked") + "\n" + preview + "\n"
 	case outbox.Pending:
 		return pending(outcome, "the user can send it within 10 minutes by running `slackhand approve %s` in a terminal of their own")
 	case outbox.Declined:
@@ -42,6 +35,15 @@ func Outcome(outcome outbox.Outcome) string {
 	}
 	text.End(outcome.Notes, "")
 	return text.String()
+}
+
+// DryRun prints a preview, in its brief form if it is longer than maxBytes.
+func DryRun(preview outbox.Preview, maxBytes int) string {
+	text := preview.String()
+	if len(text) > maxBytes {
+		text = preview.Brief()
+	}
+	return "dry run: nothing has been sent" + when(preview.Unattended, "; writes.auto would send it unasked") + "\n" + text + "\n"
 }
 
 // AwaitingHost prints a pending write for an agent whose own dialog guards confirm_write.
