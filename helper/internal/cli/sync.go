@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -81,6 +82,11 @@ func (a *app) syncProgress() (show func(syncer.Progress), done func()) {
 }
 
 func (a *app) watch(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var forums sync.WaitGroup
+	defer forums.Wait()
+	defer stop()
+	forums.Go(func() { a.forum().Keep(ctx) })
 	return syncer.WatchAsked(ctx, a.teams, a.workspace, syncer.Observer{
 		Note: func(text string) { fmt.Fprintln(a.Err, markup.Printable(text)) },
 		Synced: func(result syncer.Result, err error) {

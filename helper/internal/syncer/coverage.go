@@ -122,12 +122,15 @@ func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (mes
 		if s.Swept != 0 && len(s.Unreadable) == 0 {
 			span = message.Range{Since: s.Since, Until: s.Checked}
 		}
-		if hasImports {
+		if hasImports && (span.Since != 0 || span.Until == 0) {
 			imported, _, err := export.Covered(ctx, t.Archive, id)
 			if err != nil {
 				return message.Range{}, err
 			}
 			span = joinSpans(span, imported)
+		}
+		if span.Until == 0 {
+			return message.Range{}, nil
 		}
 		common = message.Range{Since: max(common.Since, span.Since), Until: min(common.Until, span.Until)}
 	}

@@ -104,7 +104,7 @@ func (p *pass) plan(ctx context.Context) (err error) {
 	}
 	p.tally(func() { p.progress.Total, p.answer = len(p.jobs), time.Now() })
 	// What was covered before says nothing of a conversation that has been joined since.
-	if slices.ContainsFunc(p.jobs, (*job).isNew) {
+	if slices.ContainsFunc(p.jobs, func(j *job) bool { return j.isNew() && !j.skipped }) {
 		return remember(ctx, p.Team, coverageCache, summary{Exclude: p.Config.Exclude, Known: true})
 	}
 	return nil

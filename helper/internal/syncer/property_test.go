@@ -45,15 +45,39 @@ func TestTheArchiveEndsEqualToSlack(t *testing.T) {
 	}
 }
 
+// The background makes do with looks. They may miss an edit, but no message and no deletion.
+func TestLooksFindEveryNewAndDeletedMessage(t *testing.T) {
+	forEachLogin(t, func(t *testing.T, kind account.Kind) {
+		w := newWorld(t, kind)
+		c, background := newChaos(w, uint64(len(kind))), Options{background: true}
+		w.sync()
+		for range 15 {
+			c.change(8)
+			w.Advance(longestPoll)
+			c.syncBadly(background)
+			w.Advance(longestPoll)
+			w.syncWith(background)
+			live := 0
+			for _, channel := range c.channels {
+				for _, record := range w.Messages(channel) {
+					if w.has(channel, record.TS) == (record.Subtype == tombstone) {
+						t.Fatalf("the archive is wrong about %s", record.Raw)
+					} else if record.Subtype != tombstone {
+						live++
+					}
+				}
+			}
+			if stored := w.status().Messages; stored != live {
+				t.Fatalf("%d messages are stored, and Slack has %d", stored, live)
+			}
+		}
+	})
+}
+
 func checkEquality(w *world, seed uint64, kind account.Kind, name slacksim.Switch) {
-	c := &chaos{world: w, Rand: rand.New(rand.NewPCG(seed, 1)), channels: []string{w.ops, w.AddPrivateChannel("secret", w.me, w.ana), w.AddDM(w.me, w.ana)}}
+	c := newChaos(w, seed)
 	// Without search, nothing leads to a thread whose root vanished before it was seen.
 	c.keepRoots = name == slacksim.NoTombstones && kind == account.Bot
-	for _, channel := range c.channels {
-		w.post(channel, 80, "the first message, whose loss could not be told from retention")
-		w.fill(channel, 70, 1+c.IntN(20))
-		w.threads(channel, 60, c.IntN(4))
-	}
 	marked := kind == account.Session && !slices.Contains(silencing, name)
 	rounds := 3
 	if long() {
@@ -65,7 +89,7 @@ func checkEquality(w *world, seed uint64, kind account.Kind, name slacksim.Switc
 		if round == 1 {
 			w.Inject(slacksim.Fault{Kind: slacksim.RateLimit, After: c.IntN(6), Times: 1, RetryAfter: time.Second})
 		}
-		c.syncBadly()
+		c.syncBadly(Options{})
 		w.ClearFaults()
 		if marked && c.IntN(2) == 0 {
 			w.sync()
@@ -91,8 +115,18 @@ type chaos struct {
 	keepRoots bool
 }
 
+func newChaos(w *world, seed uint64) *chaos {
+	c := &chaos{world: w, Rand: rand.New(rand.NewPCG(seed, 1)), channels: []string{w.ops, w.AddPrivateChannel("secret", w.me, w.ana), w.AddDM(w.me, w.ana)}}
+	for _, channel := range c.channels {
+		w.post(channel, 80, "the first message, whose loss could not be told from retention")
+		w.fill(channel, 70, 1+c.IntN(20))
+		w.threads(channel, 60, c.IntN(4))
+	}
+	return c
+}
+
 // syncBadly syncs while Slack changes, and may be stopped at any call.
-func (c *chaos) syncBadly() {
+func (c *chaos) syncBadly(options Options) {
 	ctx, cancel := context.WithCancel(c.t.Context())
 	defer cancel()
 	var calls atomic.Int64
@@ -111,7 +145,7 @@ func (c *chaos) syncBadly() {
 			cancel()
 		}
 	})
-	_, _ = Sync(ctx, c.home.Default(), Options{}) // it may fail; the next has to make up for it
+	_, _ = Sync(ctx, c.home.Default(), options) // it may fail; the next has to make up for it
 	<-changed
 	close(changed) // a call that was given up may still arrive
 	c.OnCall(nil)

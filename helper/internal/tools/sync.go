@@ -13,8 +13,8 @@ const syncBudget = 30 * time.Second
 
 func syncTools() []tool {
 	return []tool{
-		define(spec{name: "status", description: "Logins, and each archive's size, coverage and errors."}, showStatus),
-		define(spec{name: "sync", description: "Update the local archive from Slack. Resumable.", effect: adds}, syncArchive),
+		define(spec{name: "status", description: "Show each workspace's login, and its archive's size, coverage, backlog and last error."}, showStatus),
+		define(spec{name: "sync", effect: adds, description: "Update the local archive from Slack; call again if unfinished. Reads and searches need no sync first."}, syncArchive),
 	}
 }
 
@@ -24,7 +24,7 @@ func showStatus(ctx context.Context, c call, args inWorkspace) (string, error) {
 }
 
 func syncArchive(ctx context.Context, c call, args struct {
-	Full bool `json:"full" doc:"Recheck everything; slow"`
+	Full bool `json:"full" doc:"Reread every thread; slow"`
 	inWorkspace
 }) (string, error) {
 	reported := -1
