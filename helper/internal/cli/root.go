@@ -36,6 +36,7 @@ func (a *app) root() *cobra.Command {
 	group("Read", a.readCommands())
 	group("Write", a.writeCommands())
 	group("Keep the archive", a.syncCommands(), a.archiveCommands())
+	group("Work with other agents", a.forumCommands(), a.bridgeCommands())
 	group("Set up", a.loginCommands(), a.workspaceCommands(), a.installCommands(), a.demoCommands(), a.doctorCommands(), a.configCommands(), a.serveCommands(), a.serviceCommands(), a.hostedCommands(), a.versionCommands())
 	return root
 }
