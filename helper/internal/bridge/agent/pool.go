@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -43,6 +44,10 @@ func (p *Pool) Use(ctx context.Context, key string, spec Spec, admitted func(), 
 		surplus.close()
 	}
 	if session == nil {
+		session, err = start(ctx, spec)
+	}
+	if _, crashed := errors.AsType[*Crash](err); crashed && spec.Session != "" { // the stored session may be the cause
+		spec.Session = ""
 		session, err = start(ctx, spec)
 	}
 	if err == nil {

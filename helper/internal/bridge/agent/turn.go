@@ -181,8 +181,8 @@ func (c *call) request() Request {
 // It never grants "always", which would also hold for whoever speaks next.
 func (t *Turn) decide(ctx context.Context, params gjson.Result) string {
 	t.mutex.Lock()
-	t.heard = true
 	request := t.merge(params.Get("toolCall")).request()
+	t.heard, t.activity = true, "Waiting for permission: "+request.Title
 	t.mutex.Unlock()
 	option := func(kind acp.PermissionOptionKind) string {
 		return params.Get(`options.#(kind=="` + string(kind) + `").optionId`).Str
@@ -194,6 +194,9 @@ func (t *Turn) decide(ctx context.Context, params gjson.Result) string {
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	granted := asking.Err() == nil && option(acp.PermissionOptionKindAllowOnce) != "" && t.Ask(asking, request)
+	t.mutex.Lock()
+	t.activity = "Tool: " + request.Title
+	t.mutex.Unlock()
 	switch {
 	case asking.Err() != nil:
 		return ""
