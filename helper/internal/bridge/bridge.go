@@ -148,10 +148,10 @@ func (b *bridge) resume() error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	for _, file := range files {
-		t := &thread{bridge: b}
 		if filepath.Ext(file.Name()) != ".json" {
 			continue
 		}
+		t := b.newThread(message.Key{})
 		if _, err := readFile(filepath.Join(b.paths.Threads, file.Name()), &t.state); err != nil {
 			return err
 		}
@@ -194,7 +194,7 @@ func (b *bridge) accept(event gjson.Result) error {
 	root := message.Key{Channel: record.Channel, TS: cmp.Or(record.ThreadTS, record.TS)}
 	t := b.threads[root]
 	if t == nil {
-		t = &thread{bridge: b, root: root, state: state{Version: formatVersion, Root: root, Known: map[message.TS]bool{}}}
+		t = b.newThread(root)
 		if joined, err := readFile(b.paths.threadFile(root), &t.state); err != nil || !joined && !addressed {
 			return err
 		}

@@ -52,7 +52,7 @@ type state struct {
 	Root    message.Key `json:"root"`
 	Session string      `json:"session,omitempty"`
 	// Known holds the messages that can start no further turn, and for each whether the session has seen it.
-	Known map[message.TS]bool `json:"known"`
+	Known map[message.TS]bool `json:"known,omitempty"`
 	// Pending holds the events of those that have not been put to the agent yet.
 	Pending   []json.RawMessage `json:"pending,omitempty"`
 	Turns     []time.Time       `json:"turns,omitempty"`     // when those of the last hour began

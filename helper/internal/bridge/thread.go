@@ -37,6 +37,10 @@ type thread struct {
 	prompted bool                    // that turn has taken its messages, and can take no more
 }
 
+func (b *bridge) newThread(root message.Key) *thread {
+	return &thread{bridge: b, root: root, state: state{Version: formatVersion, Root: root, Known: map[message.TS]bool{}}}
+}
+
 // update changes the state and stores it. A bridge that cannot store must stop.
 func (t *thread) update(change func(*state)) error {
 	t.mutex.Lock()
