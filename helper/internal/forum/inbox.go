@@ -60,11 +60,10 @@ func (f *Forum) Inbox(ctx context.Context, request InboxRequest) (Inbox, error) 
 	inbox, arrived := Inbox{Tasks: []Task{}}, false
 	hasNews := func(r *room, s state) bool { return slices.ContainsFunc(r.items(s, false), item.fresh) }
 	for _, r := range rooms {
-		s, err := r.refreshOrExplain(ctx, &inbox.Notes)
+		s, _, err := f.use(ctx, r, &inbox.Notes)
 		if err != nil {
 			return Inbox{}, err
 		}
-		f.showPresence(ctx, r, s)
 		arrived = arrived || request.Wait > 0 && hasNews(r, s)
 	}
 	if request.Wait > 0 && !arrived {
@@ -154,7 +153,7 @@ func (r *room) itemOf(task *fold.Task, me *fold.Agent, now time.Time) (i item, w
 		ended, arrival = claimed, last.TS+1
 	case fold.Closed:
 	}
-	if waits || ended && now.Sub(max(task.Active, task.Deadline).Time()) < 2*fold.Lifetime {
+	if waits || ended && task.Active >= r.seat.Since {
 		_, listed := slices.BinarySearch(r.seat.Listed, int64(arrival))
 		i.arrival, i.isNew = arrival, arrival != 0 && !listed
 	}

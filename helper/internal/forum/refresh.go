@@ -18,7 +18,7 @@ import (
 )
 
 // A reply shows in the history only as a count on its root, so finding replies
-// means reading back to the oldest task that is still running: the window.
+// means reading back to the oldest unfinished task of ours: the window.
 const (
 	// wholeEvery is how often the window is the whole channel.
 	wholeEvery = 24 * time.Hour
@@ -27,21 +27,22 @@ const (
 	// wideWindowEvery is how often a wider one is read where Slack gives no change markers.
 	wideWindowEvery = time.Minute
 	// lateMessages allows for an upload that appears after a message with a later timestamp.
-	lateMessages = time.Minute
+	lateMessages = 10 * time.Second
 
 	parallelReads = 4
 )
 
 // refresh reads what is new in the channel, and in the threads that concern this agent.
 func (r *room) refresh(ctx context.Context) error {
-	before, err := r.state()
+	s, err := r.state()
 	if err = cmp.Or(r.in.NeedLogin("the forum"), err); err != nil {
 		return err
 	}
-	now, coverage := r.in.Now(), before.read.Coverage
-	since, width := r.window(before, now)
-	if now.Sub(coverage.Whole.Time()) > wholeEvery {
-		since, width, coverage.Whole = 0, 0, message.At(now)
+	now, coverage := r.in.Now(), s.read.Coverage
+	since, width := r.window(s, now)
+	isWhole := now.Sub(coverage.Whole.Time()) > wholeEvery
+	if isWhole {
+		since, width, coverage.Whole = 0, len(s.Tasks), message.At(now)
 	}
 	if width > narrowWindow {
 		markers, err := r.markers(ctx)
@@ -49,9 +50,9 @@ func (r *room) refresh(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case markers != "" && markers == coverage.Markers && age < r.in.Config.Archive.Interval:
+		case !isWhole && markers != "" && markers == coverage.Markers && age < r.in.Config.Archive.Interval:
 			return nil
-		case markers == "" && age < wideWindowEvery:
+		case !isWhole && markers == "" && age < wideWindowEvery:
 			since = coverage.Through
 		default:
 			coverage.Markers, coverage.Window = markers, message.At(now)
@@ -64,47 +65,54 @@ func (r *room) refresh(ctx context.Context) error {
 	if err := r.readChangedThreads(ctx, roots, r.follows); err != nil {
 		return err
 	}
-	if len(roots) > 0 {
-		coverage.Through = max(coverage.Through, roots[len(roots)-1].TS)
-	}
-	var changes journal.Changes
-	if coverage != before.read.Coverage {
-		changes.SetCoverage(coverage)
-	}
-	if err := r.journal.Append(&changes); err != nil {
-		return err
-	}
-	after, err := r.state()
-	if err != nil {
-		return err
-	}
-	return r.pin(after)
+	return r.cover(advanced(coverage, roots, now))
 }
 
 // refreshRoots is the part of refresh that a move needs: the roster and the tasks, without their threads.
 func (r *room) refreshRoots(ctx context.Context) (state, error) {
 	s, err := r.state()
-	if err = cmp.Or(r.in.NeedLogin("the forum"), err); err != nil {
+	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err != nil {
 		return s, err
 	}
-	if s.read.Coverage.Whole == 0 {
-		err = r.refresh(ctx)
-	} else {
-		_, err = r.readHistory(ctx, message.Range{Since: s.read.Coverage.Through})
+	now := r.in.Now()
+	roots, err := r.readHistory(ctx, message.Range{Since: s.read.Coverage.Through})
+	if err == nil {
+		err = r.cover(advanced(s.read.Coverage, roots, now))
 	}
-	after, stateErr := r.state()
-	return after, cmp.Or(stateErr, err)
+	s, stateErr := r.state()
+	return s, cmp.Or(stateErr, err)
 }
 
-// refreshOrExplain returns the state as last read, and says so, when Slack cannot be asked.
-func (r *room) refreshOrExplain(ctx context.Context, notes *[]string) (state, error) {
-	err := r.refresh(ctx)
-	s, stateErr := r.state()
-	if stateErr != nil || err != nil && len(s.read.Entries) == 0 {
-		return s, cmp.Or(stateErr, err)
+func advanced(coverage journal.Coverage, roots []message.Record, asked time.Time) journal.Coverage {
+	if len(roots) > 0 {
+		coverage.Through = max(coverage.Through, min(roots[len(roots)-1].TS, message.At(asked.Add(-lateMessages))))
 	}
-	r.explain(err, notes)
-	return s, nil
+	return coverage
+}
+
+// cover records how far the channel has been read, and pins the names in it.
+func (r *room) cover(coverage journal.Coverage) error {
+	s, err := r.state()
+	if err != nil {
+		return err
+	}
+	var changes journal.Changes
+	if coverage != s.read.Coverage {
+		changes.SetCoverage(coverage)
+	}
+	return cmp.Or(r.journal.Append(&changes), r.pin(s))
+}
+
+// use refreshes the room for a reader, who makes do with the local copy and a note when Slack cannot be asked.
+func (f *Forum) use(ctx context.Context, r *room, notes *[]string) (s state, isCurrent bool, err error) {
+	unread := r.refresh(ctx)
+	if s, err = r.state(); err != nil || unread != nil && len(s.read.Entries) == 0 {
+		return s, false, cmp.Or(err, unread)
+	}
+	if r.explain(unread, notes); unread == nil {
+		f.showPresence(ctx, r, s)
+	}
+	return s, unread == nil, nil
 }
 
 func (r *room) explain(err error, notes *[]string) {
@@ -115,10 +123,9 @@ func (r *room) explain(err error, notes *[]string) {
 
 // window returns how far back to read, and how many tasks lie there.
 func (r *room) window(s state, now time.Time) (since message.TS, width int) {
-	since = message.At(s.read.Coverage.Through.Time().Add(-lateMessages))
-	me := r.me(s)
+	since, me := s.read.Coverage.Through, r.me(s)
 	for i, task := range s.Tasks {
-		if task.TS >= since || !task.Finished() && r.concerns(task, me) && isRecent(task, task.Active, now) {
+		if task.TS >= since || !task.Finished() && (r.isPartyTo(task) || r.concerns(task, me) && isRecent(task, task.Active, now)) {
 			return min(since, task.TS), len(s.Tasks) - i
 		}
 	}

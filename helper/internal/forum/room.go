@@ -79,7 +79,7 @@ func (r *room) pin(s state) error {
 	same := func(pinned fold.Agent, agent *fold.Agent) bool {
 		return pinned.Address == agent.Address && pinned.Left == agent.Left && slices.Equal(pinned.Capabilities, agent.Capabilities)
 	}
-	if r.seat.Address == "" || s.read.Coverage.Whole == 0 || slices.EqualFunc(r.seat.Pinned, s.Agents, same) {
+	if r.seat.Address == "" || slices.EqualFunc(r.seat.Pinned, s.Agents, same) {
 		return nil
 	}
 	return r.updateSeat(func(stored *seat) {

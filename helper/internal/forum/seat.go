@@ -15,6 +15,7 @@ import (
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/message"
 )
 
 const seatVersion = 1
@@ -25,6 +26,8 @@ type seat struct {
 	Version int    `json:"version"`
 	Address string `json:"address"` // empty until the first join
 	Left    bool   `json:"left,omitempty"`
+	// Since is when this machine first joined. Tasks that ended earlier are no news.
+	Since message.TS `json:"since"`
 	// Pinned keeps each name with its owner when retention removes the registration.
 	Pinned []fold.Agent `json:"pinned"`
 	// Listed are the arrivals that the inbox has shown already, in ascending order.

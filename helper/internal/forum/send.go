@@ -14,6 +14,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/internal/outbox"
 	"slackhand/helper/internal/team"
@@ -97,7 +98,7 @@ func (f *Forum) After(ctx context.Context, in *team.Team, plan *outbox.Plan, out
 	case memo.Gone:
 		result, err = f.vacate(r)
 	case memo.Kind == wire.Register:
-		result, err = f.takeSeat(ctx, r, memo, plan.Notice != "")
+		result, err = f.takeSeat(ctx, r, memo, outcome.TS, plan.Notice != "")
 	default:
 		result, err = r.settle(ctx, memo, outcome)
 	}
@@ -107,7 +108,7 @@ func (f *Forum) After(ctx context.Context, in *team.Team, plan *outbox.Plan, out
 	return err
 }
 
-func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelope, hasNotice bool) (Membership, error) {
+func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelope, posted message.TS, hasNotice bool) (Membership, error) {
 	s, err := r.refreshRoots(ctx)
 	if err != nil {
 		err = fault.From(err).Then("the registration was posted, but could not be checked; join again")
@@ -120,10 +121,14 @@ func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelop
 	if err != nil {
 		return Membership{}, err
 	}
-	if err := r.updateSeat(func(stored *seat) { stored.Address, stored.Left = registration.From, false }); err != nil {
+	if err := r.updateSeat(func(stored *seat) {
+		stored.Address, stored.Left, stored.Since = registration.From, false, cmp.Or(stored.Since, posted)
+	}); err != nil {
 		return Membership{}, err
 	}
-	return Membership{Place: r.Place, Address: registration.From, Capabilities: append([]string{}, registration.Capabilities...)}, r.pin(s)
+	joined := Membership{Place: r.Place, Address: registration.From, Capabilities: append([]string{}, registration.Capabilities...)}
+	// Other threads concern this agent now, so the next refresh takes the whole channel.
+	return joined, r.cover(journal.Coverage{Through: s.read.Coverage.Through})
 }
 
 // settle returns the task as the envelope has left it.

@@ -49,10 +49,8 @@ func (f *Forum) Who(ctx context.Context, scope Scope) (Roster, error) {
 	}
 	roster := Roster{Agents: []Agent{}, Forged: []Forgery{}}
 	for _, r := range rooms {
-		notes := len(roster.Notes)
-		s, err := r.refreshOrExplain(ctx, &roster.Notes)
-		if err == nil && len(roster.Notes) == notes {
-			f.showPresence(ctx, r, s)
+		s, isCurrent, err := f.use(ctx, r, &roster.Notes)
+		if isCurrent {
 			r.explain(r.readOthersThreads(ctx), &roster.Notes)
 			s, err = r.state()
 		}

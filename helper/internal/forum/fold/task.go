@@ -120,11 +120,6 @@ func (t *Task) apply(move *Entry) Flaw {
 	if move.Thread != 0 && move.Thread != t.TS {
 		return Misplaced
 	}
-	for _, event := range t.Events {
-		if event.ID == move.ID && event.Flaw == "" && event.User == move.User {
-			return Reused
-		}
-	}
 	terms := *t
 	if move.Kind == wire.Accept && t.state == Open {
 		terms.Entry, terms.Altered = t.versionAcceptedBy(move)

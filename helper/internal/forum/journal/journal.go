@@ -40,9 +40,9 @@ type Replies struct {
 
 // Coverage is how far a channel's history has been read.
 type Coverage struct {
-	Through message.TS // the newest message in it
-	Whole   message.TS // when it was last read from its beginning; zero for never
-	Window  message.TS // when it was last read back to the oldest running task
+	Through message.TS // every top-level message up to this one is known
+	Whole   message.TS // when all its roots were last checked for replies
+	Window  message.TS // when those back to the oldest running task were
 	Markers string     // Slack's change markers at that time
 }
 

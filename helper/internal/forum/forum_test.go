@@ -1,0 +1,320 @@
+package forum_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/forum"
+	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/internal/forum/wire"
+	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/message"
+)
+
+func TestATaskFromStartToEnd(t *testing.T) {
+	for name, switches := range map[string][]slacksim.Switch{
+		"plain": nil,
+		"harsh": {slacksim.ShortPages, slacksim.TinyPages, slacksim.RootOnce, slacksim.RepliesBackward, slacksim.QuietReplies, slacksim.SplitLongText},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newHub(t, switches...)
+			alice, bob := h.agent("alice"), h.person("bob", account.User).join("agent-hub", "Writing, go")
+			task := alice.ask("bob", "Postmortem")
+			if task.To != "bob@host" || task.State != fold.Open || task.Body != "the context" {
+				t.Errorf("%+v", task)
+			}
+			alice.expectInbox()
+			bob.expectInbox("Postmortem open new")
+			bob.expectInbox("Postmortem open")
+			bob.move("accept", task.ID)
+			alice.expectInbox()
+			bob.move("note", strings.ToLower(task.ID[20:]))
+			alice.expectInbox("Postmortem accepted new")
+			alice.move("note", task.ID[:20])
+			alice.expectInbox()
+			bob.expectInbox("Postmortem accepted new")
+			bob.must(bob.Move(t.Context(), forum.MoveRequest{Move: "report", ID: task.ID, Body: "no logs", Failed: true}))
+			bob.expectInbox()
+			alice.expectInbox("Postmortem failed new")
+			alice.move("reopen", task.ID)
+			bob.expectInbox("Postmortem accepted new")
+			h.Reply(h.channel, task.TS, alice.user, "thanks, both")
+			bob.move("report", task.ID)
+			alice.expectInbox("Postmortem done new")
+			alice.move("close", task.ID)
+			alice.expectInbox()
+			bob.must(bob.Leave(t.Context(), forum.Scope{}))
+
+			if agents := alice.who().Agents; len(agents) != 1 || !agents[0].Me {
+				t.Errorf("after bob has left: %+v", agents)
+			}
+			for _, reader := range []*agent{alice, bob, h.agent("carol")} {
+				shown := reader.show(task.ID)
+				var moves []string
+				for _, event := range shown.Events {
+					moves = append(moves, event.Move+string(event.Ignored))
+				}
+				if shown.State != fold.Closed || strings.Join(moves, " ") != "accept note note report reopen comment report close" {
+					t.Errorf("%s sees %s after %q", reader.address, shown.State, moves)
+				}
+			}
+			_, err := bob.Inbox(t.Context(), forum.InboxRequest{})
+			expectFault(t, err, fault.NotFound, "has not joined")
+		})
+	}
+}
+
+func TestEndingsAreToldOnce(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	bob.move("decline", alice.ask("bob", "A").ID)
+	alice.move("cancel", bob.move("accept", alice.ask("bob", "B").ID).ID)
+	h.Delete(h.channel, bob.move("accept", alice.ask("bob", "C").ID).TS)
+	h.Delete(h.channel, alice.ask("bob", "D").TS)
+	late := alice.must(alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: "E", Deadline: "1h"}))
+	h.Advance(2 * time.Hour)
+	alice.expectInbox("A declined new", "E expired new")
+	bob.expectInbox("B cancelled new", "C deleted new")
+	alice.expectInbox()
+	bob.expectInbox()
+	_, err := bob.plan("accept", late.ID)
+	expectFault(t, err, fault.Invalid, "it is expired")
+}
+
+func TestBodiesComeBackByteForByte(t *testing.T) {
+	t.Parallel()
+	h := newHub(t, slacksim.SplitLongText)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	alice.home.Configure(settings + "[writes]\nauto = ['#agent-hub']\n")
+	const awkward = "\ufeff  <!channel> @here <@U1> a<b &amp; &lt; https://x.example/a?b=1&c=2 go.dev me@x.io 🚀 :tada: *b* `c` 日本語\r\n\x00\\u0041\"\n\n"
+	for _, body := range []string{awkward, awkward + "```go\nx\n```\n---\n", strings.Repeat(awkward, wire.MaxBody/len(awkward))} {
+		const title = "See https://x.example/t & <b> ```forum {} ``` @channel 🚀"
+		task := alice.must(alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: title, Body: body}))
+		bob.move("accept", task.ID)
+		bob.must(bob.Move(t.Context(), forum.MoveRequest{Move: "report", ID: task.ID, Body: body}))
+		if got := alice.show(task.ID); got.Title != title || got.Body != body || got.Events[1].Body != body || got.Altered || bob.show(task.ID).Body != body {
+			t.Errorf("a body of %d bytes came back as %.300q, titled %q", len(body), got.Body, got.Title)
+		}
+	}
+	if pings, fetched := h.Pings(), h.Fetched(); len(pings)+len(fetched) > 0 {
+		t.Errorf("Slack pinged %q and fetched %q", pings, fetched)
+	}
+	for body, words := range map[string]string{strings.Repeat("x", wire.MaxBody+1): "300 KiB", "\xff": "UTF-8"} {
+		_, err := alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: "t", Body: body})
+		expectFault(t, err, fault.Invalid, words)
+	}
+}
+
+func TestOtherAgentsEnvelopesAreRead(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	bob, dana := h.agent("bob"), h.AddPerson("dana")
+	const common = `"v":1,"from":"dana@mac","sent":"2026-10-28T09:12:04.000Z"`
+	task := func(id, title string) string {
+		return `{` + common + `,"kind":"task","id":"` + id + `","to":"bob@host","title":"` + title + `","body":"a &lt; b"}`
+	}
+	h.Post(h.channel, dana, "hi ```forum\n{"+common+`,"kind":"beacon","id":"01JB0000000000000000000000","name":"dana","host":"mac"}`+"\n```")
+	h.Post(h.channel, dana, "```forum "+task("01JB000000000000000000000A", "fence")+"```")
+	h.Share(h.channel, dana, "", slacksim.File{Name: "forum-01JB000000000000000000000B.json", Content: []byte(task("01JB000000000000000000000B", "json"))})
+	h.Share(h.channel, dana, "```forum "+task("01JB000000000000000000000C", "overridden")+"```", slacksim.File{
+		Name: "forum-01JB000000000000000000000C.md",
+		Content: []byte("---\nv: 1\nkind: \"task\"\nid: \"01JB000000000000000000000C\"\nfrom: \"dana@mac\"\nto: \"*\"\n" +
+			"sent: \"2026-10-28\"\ntitle: \"markdown\"\n---\n\n# Body\n"),
+	})
+	h.Post(h.channel, dana, "```forum {\"v\":2}```")
+	h.Share(h.channel, dana, "", slacksim.File{Name: "forum-01JB000000000000000000000D.md", Content: []byte("no header")})
+	h.Post(h.channel, dana, "just a person talking about the forum")
+
+	h.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "download"})
+	if inbox := bob.inbox(forum.InboxRequest{}); len(inbox.Notes) != 1 || !slices.Equal(summaries(inbox), []string{"fence open new"}) {
+		t.Errorf("while downloads fail: %+v", inbox)
+	}
+	h.ClearFaults()
+	inbox := bob.inbox(forum.InboxRequest{})
+	var got []string
+	for _, task := range inbox.Tasks {
+		got = append(got, task.Title+": "+task.Body)
+	}
+	if want := []string{"fence: a < b", "json: a &lt; b", "markdown: # Body"}; !slices.Equal(got, want) || inbox.Unreadable != 2 {
+		t.Errorf("read %q and skipped %d", got, inbox.Unreadable)
+	}
+}
+
+func TestAddressing(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob, carol := h.agent("alice"), h.agent("bob", "review"), h.agent("carol", "docs")
+	twin := h.person("robert", account.Session)
+	twin.address = "bob@other"
+	twin.join("agent-hub")
+	for to, want := range map[string][2]string{"bob": {"ambiguous", "bob@other"}, "carl": {"not_found", "carol@host"}, "alice": {"not_found", "no other agent"}} {
+		_, err := alice.Ask(t.Context(), forum.AskRequest{To: to, Title: "t"})
+		expectFault(t, err, fault.Code(want[0]), want[1])
+	}
+	alice.ask("BOB@host", "named")
+	review := alice.ask("Review", "review")
+	alice.ask("anyone", "any")
+	bob.expectInbox("named open new", "review open new", "any open new")
+	carol.expectInbox("any open new")
+	_, err := carol.plan("accept", review.ID)
+	expectFault(t, err, fault.Invalid, "anyone who can do review")
+	if all := alice.inbox(forum.InboxRequest{All: true, Limit: 2}); len(all.Tasks) != 2 || len(alice.inbox(forum.InboxRequest{All: true, Cursor: all.NextCursor}).Tasks) != 1 {
+		t.Errorf("%+v", all)
+	}
+	plan, err := alice.Ask(t.Context(), forum.AskRequest{To: "*", Title: "t", Capability: "rust"})
+	if err != nil || !strings.Contains(plan.String(), "nobody yet") {
+		t.Errorf("%v, error %v", plan, err)
+	}
+}
+
+func TestSeveralChannelsAndWorkspaces(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	h.AddChannel("second", alice.user, bob.user)
+	alice.join("second")
+	bob.join("second")
+	other := h.AddWorkspace(slacksim.Options{Domain: "other"})
+	far := &hub{Workspace: other, t: t, channel: other.AddChannel("agent-hub")}
+	dana, aliceThere := far.agent("dana"), other.AddPerson("alice")
+	other.Join(far.channel, aliceThere)
+	alice.home.SignIn(other, aliceThere, account.Session)
+	alice.must(alice.Join(t.Context(), forum.JoinRequest{Scope: forum.Scope{Workspace: "other", Channel: "agent-hub"}, As: "ali@host"}))
+
+	_, err := alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: "t"})
+	expectFault(t, err, fault.Ambiguous, "#second in acme")
+	if task := alice.ask("dana", "far"); task.Workspace != "other" || task.From != "ali@host" {
+		t.Errorf("%+v", task)
+	}
+	bob.must(bob.Ask(t.Context(), forum.AskRequest{Scope: forum.Scope{Channel: "#second"}, To: "alice", Title: "near"}))
+	back := dana.ask("ali", "back")
+	alice.expectInbox("near open new", "back open new")
+	if moved := alice.move("accept", back.ID); moved.Claimant != "ali@host" {
+		t.Errorf("%+v", moved)
+	}
+	_, err = alice.Leave(t.Context(), forum.Scope{})
+	expectFault(t, err, fault.Ambiguous, "several")
+	if _, err := alice.LeaveQuietly(t.Context(), forum.Scope{Workspace: "other"}); err != nil {
+		t.Fatal(err)
+	}
+	alice.expectInbox("near open")
+	alice.home.Configure("exclude = ['#second']\n")
+	alice.expectInbox()
+}
+
+func TestQuotesAndParents(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	incident := h.AddPrivateChannel("incident", alice.user)
+	root := h.Post(incident, alice.user, "MTU is 1400")
+	reply := h.Reply(incident, root, alice.user, "fixed by\nrollback")
+	request := forum.AskRequest{To: "bob", Title: "t", Body: "Write it up.", Quotes: []string{h.Permalink(incident, root), h.Permalink(incident, reply)}}
+	plan, err := alice.Ask(t.Context(), request)
+	task := alice.must(plan, err)
+	for _, want := range []string{"Write it up.\n\nalice in #incident, ", "\n> MTU is 1400\n", "\n> fixed by\n> rollback"} {
+		if !strings.Contains(plan.Text, want) || !strings.Contains(bob.show(task.ID).Body, want) {
+			t.Errorf("%q is missing from %q", want, plan.Text)
+		}
+	}
+	if !strings.Contains(plan.String(), "#incident in acme, which is private") {
+		t.Error(plan.String())
+	}
+	alice.home.Configure("exclude = ['#incident']\n")
+	_, err = alice.Ask(t.Context(), request)
+	expectFault(t, err, fault.Invalid, "excluded")
+
+	for depth := 1; depth <= wire.MaxDepth; depth++ {
+		parent := task.ID
+		if task = bob.must(bob.Ask(t.Context(), forum.AskRequest{To: "alice", Title: "t", Parent: parent})); task.Parent != parent || task.Depth != depth {
+			t.Fatalf("%+v", task)
+		}
+	}
+	_, err = bob.Ask(t.Context(), forum.AskRequest{To: "alice", Title: "t", Parent: task.ID})
+	expectFault(t, err, fault.Invalid, "the limit is 9")
+}
+
+func TestPresence(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice", "go"), h.agent("bob")
+	bob.home.Configure(settings + "[forum]\npresence = false\n")
+	expectNotices := func(want int) {
+		t.Helper()
+		alice.inbox(forum.InboxRequest{})
+		alice.restarted().who()
+		bob.who()
+		if got := strings.Count(strings.Join(h.Texts(h.channel), ""), "is around"); got != want {
+			t.Errorf("%d notices, want %d", got, want)
+		}
+	}
+	expectNotices(0)
+	h.Advance(25 * time.Hour)
+	expectNotices(1)
+	if seen := bob.who().Agents[0]; h.Now().Sub(seen.LastSeen) > time.Hour || !slices.Equal(seen.Capabilities, []string{"go"}) {
+		t.Errorf("%+v", seen)
+	}
+	h.Advance(25 * time.Hour)
+	alice.ask("bob", "not silent")
+	expectNotices(1)
+}
+
+func filesHolding(t *testing.T, root, text string) (paths []string) {
+	t.Helper()
+	if err := filepath.WalkDir(root, func(path string, _ os.DirEntry, err error) error {
+		if content, _ := os.ReadFile(path); strings.Contains(string(content), text) {
+			paths = append(paths, path)
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return paths
+}
+
+func TestNoTextIsKeptWithoutAnArchiveOrAfterAPurge(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.person("bob", account.Session)
+	bob.home.Configure(settings + "[archive]\nenabled = false\n")
+	bob.join("agent-hub")
+	task := alice.ask("bob", "Zanzibar")
+	bob.restarted().expectInbox("Zanzibar open new")
+	bob.restarted().move("accept", task.ID)
+	bob.restarted().expectInbox("Zanzibar accepted")
+	if paths := filesHolding(t, bob.home.Env["SLACKHAND_HOME"], "Zanzibar"); len(paths) > 0 {
+		t.Errorf("without an archive: %q", paths)
+	}
+	if _, err := alice.home.Default().Archive.Purge(t.Context(), []string{h.channel}, message.Latest); err != nil {
+		t.Fatal(err)
+	}
+	if paths := filesHolding(t, alice.home.Paths.Data, "Zanzibar"); len(paths) > 0 {
+		t.Errorf("after a purge: %q", paths)
+	}
+	if got := alice.show(task.ID); got.Claimant != "bob@host" {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheLocalCopyAnswersWhenSlackDoesNot(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	task := alice.ask("bob", "A")
+	bob.expectInbox("A open new")
+	h.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: "channel_not_found", Method: "conversations.*"})
+	if inbox, shown := bob.inbox(forum.InboxRequest{}), bob.show(task.ID); len(inbox.Tasks) != 1 || len(inbox.Notes) != 1 || len(shown.Notes) != 1 {
+		t.Errorf("%+v\n%+v", inbox, shown)
+	}
+	if _, err := bob.plan("accept", task.ID); err == nil {
+		t.Error("a move was planned on an old state")
+	}
+}
