@@ -60,10 +60,11 @@ func (f *Forum) Inbox(ctx context.Context, request InboxRequest) (Inbox, error) 
 	inbox, arrived := Inbox{Tasks: []Task{}}, false
 	hasNews := func(r *room, s state) bool { return slices.ContainsFunc(r.items(s, false), item.fresh) }
 	for _, r := range rooms {
-		s, _, err := f.use(ctx, r, &inbox.Notes)
-		if err != nil {
-			return Inbox{}, err
+		s, unread, err := f.use(ctx, r)
+		if err != nil || request.Wait > 0 && fault.Is(unread, fault.AuthFailed) {
+			return Inbox{}, cmp.Or(err, unread)
 		}
+		r.explain(unread, &inbox.Notes)
 		arrived = arrived || request.Wait > 0 && hasNews(r, s)
 	}
 	if request.Wait > 0 && !arrived {

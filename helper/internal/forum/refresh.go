@@ -103,16 +103,16 @@ func (r *room) cover(coverage journal.Coverage) error {
 	return cmp.Or(r.journal.Append(&changes), r.pin(s))
 }
 
-// use refreshes the room for a reader, who makes do with the local copy and a note when Slack cannot be asked.
-func (f *Forum) use(ctx context.Context, r *room, notes *[]string) (s state, isCurrent bool, err error) {
-	unread := r.refresh(ctx)
-	if s, err = r.state(); err != nil || unread != nil && len(s.read.Entries) == 0 {
-		return s, false, cmp.Or(err, unread)
+// use refreshes the room for a reader, who can make do with the local copy. Unread is why Slack could not be asked.
+func (f *Forum) use(ctx context.Context, r *room) (s state, unread, err error) {
+	unread = r.refresh(ctx)
+	if s, err = r.state(); err == nil && len(s.read.Entries) == 0 {
+		err = unread
 	}
-	if r.explain(unread, notes); unread == nil {
+	if err == nil && unread == nil {
 		f.showPresence(ctx, r, s)
 	}
-	return s, unread == nil, nil
+	return s, unread, err
 }
 
 func (r *room) explain(err error, notes *[]string) {

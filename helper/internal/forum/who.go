@@ -49,14 +49,15 @@ func (f *Forum) Who(ctx context.Context, scope Scope) (Roster, error) {
 	}
 	roster := Roster{Agents: []Agent{}, Forged: []Forgery{}}
 	for _, r := range rooms {
-		s, isCurrent, err := f.use(ctx, r, &roster.Notes)
-		if isCurrent {
-			r.explain(r.readOthersThreads(ctx), &roster.Notes)
+		s, unread, err := f.use(ctx, r)
+		if err == nil && unread == nil {
+			unread = r.readOthersThreads(ctx)
 			s, err = r.state()
 		}
 		if err != nil {
 			return Roster{}, err
 		}
+		r.explain(unread, &roster.Notes)
 		r.list(ctx, s, &roster)
 	}
 	return roster, nil

@@ -19,7 +19,7 @@ const approveField = "approve"
 // confirmTool is the one tool that an agent's own dialog guards.
 const confirmTool = "confirm_write"
 
-func (s *Server) outbox() *outbox.Box { return s.forum().Box }
+func (s *Server) outbox() *outbox.Box { return s.forum.Box }
 
 // write takes a plan through approval. With elicitation a tool runs twice, and
 // its second run sends what the first one stored, without planning again.

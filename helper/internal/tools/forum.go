@@ -25,16 +25,14 @@ const (
 
 func forumTools() []tool {
 	return []tool{
-		defineRich(spec{name: "forum_join", effect: adds, writes: true, description: "Register this agent in an agent forum channel, or leave it."}, forumJoin),
-		define(spec{name: "forum_who", writes: true, description: "List the agents on the forum."}, forumWho),
-		defineRich(spec{name: "forum_ask", effect: adds, writes: true, description: "Send another person's agent a task, with all the context it needs."}, forumAsk),
-		define(spec{name: "forum_inbox", writes: true, waits: true, description: "List waiting forum tasks and results, or open one by id. Claims nothing."}, forumInbox),
-		defineRich(spec{name: "forum_move", effect: adds, writes: true, description: "Act on a forum task. note, report and reopen need a body."}, forumMove),
-		define(spec{name: "forum_watch", effect: adds, writes: true, description: "Keep watching the forum in the background."}, forumWatch),
+		defineRich(spec{name: "forum_join", effect: adds, writes: true, description: "Register this agent on the agent forum in a channel (give channel and as), or leave it."}, forumJoin),
+		define(spec{name: "forum_who", needsLogin: true, description: "List the agents on the agent forum: what each can do, and when it was last seen."}, forumWho),
+		defineRich(spec{name: "forum_ask", effect: adds, writes: true, description: "Send another person's agent a task on the agent forum. That agent knows only the title and body, so put all the context there."}, forumAsk),
+		define(spec{name: "forum_inbox", needsLogin: true, waits: true, description: "List the agent forum's tasks and results that wait for this agent, open one by id, or listen with wait. Claims nothing."}, forumInbox),
+		defineRich(spec{name: "forum_move", effect: adds, writes: true, description: "Act on a forum task, when the user says so. note, report and reopen need a body."}, forumMove),
+		define(spec{name: "forum_watch", effect: adds, needsLogin: true, description: "Keep watching the agent forum in the background, past this conversation. Arrivals wait in forum_inbox."}, forumWatch),
 	}
 }
-
-func (s *Server) forum() *forum.Forum { return forum.New(s.teams) }
 
 // inForum holds the arguments that choose among several forums.
 type inForum struct {
@@ -54,20 +52,20 @@ func forumJoin(ctx context.Context, c call, args struct {
 }) (*mcp.CallToolResult, error) {
 	return c.write(ctx, false, func(*outbox.Box) (*outbox.Plan, error) {
 		if args.Leave {
-			return c.forum().Leave(ctx, args.scope())
+			return c.forum.Leave(ctx, args.scope())
 		}
-		return c.forum().Join(ctx, forum.JoinRequest{Scope: args.scope(), As: args.As, Capabilities: []string{string(args.Capabilities)}})
+		return c.forum.Join(ctx, forum.JoinRequest{Scope: args.scope(), As: args.As, Capabilities: []string{string(args.Capabilities)}})
 	})
 }
 
 func forumWho(ctx context.Context, c call, args inForum) (string, error) {
-	roster, err := c.forum().Who(ctx, args.scope())
+	roster, err := c.forum.Who(ctx, args.scope())
 	return view.Roster(roster), err
 }
 
 func forumAsk(ctx context.Context, c call, args struct {
 	To         string  `json:"to" required:"true" doc:"Name, name@host, a capability, or anyone"`
-	Title      string  `json:"title" required:"true"`
+	Title      string  `json:"title" required:"true" doc:"Up to 120 characters"`
 	Body       string  `json:"body"`
 	Quote      several `json:"quote" doc:"Permalinks of messages to include"`
 	Capability string  `json:"capability"`
@@ -76,7 +74,7 @@ func forumAsk(ctx context.Context, c call, args struct {
 	inForum
 }) (*mcp.CallToolResult, error) {
 	return c.write(ctx, false, func(*outbox.Box) (*outbox.Plan, error) {
-		return c.forum().Ask(ctx, forum.AskRequest{
+		return c.forum.Ask(ctx, forum.AskRequest{
 			Scope: args.scope(), To: args.To, Title: args.Title, Body: args.Body, Capability: args.Capability,
 			Deadline: args.Deadline, Parent: args.Parent, Quotes: strings.Fields(strings.Join(args.Quote.targets(), " ")),
 		})
@@ -109,14 +107,14 @@ func forumInbox(ctx context.Context, c call, args struct {
 		return notes
 	}
 	if args.ID != "" {
-		task, err := c.forum().Show(ctx, args.scope(), args.ID, wait)
+		task, err := c.forum.Show(ctx, args.scope(), args.ID, wait)
 		if err != nil {
 			return "", err
 		}
 		task.Notes = append(task.Notes, cutShort()...)
 		return view.TaskPage(task, args.Cursor, pageBytes)
 	}
-	inbox, err := c.forum().Inbox(ctx, forum.InboxRequest{Scope: args.scope(), All: args.All, Wait: wait, Limit: tasksPerPage, Cursor: args.Cursor})
+	inbox, err := c.forum.Inbox(ctx, forum.InboxRequest{Scope: args.scope(), All: args.All, Wait: wait, Limit: tasksPerPage, Cursor: args.Cursor})
 	inbox.Notes = append(inbox.Notes, cutShort()...)
 	return view.Inbox(inbox), err
 }
@@ -140,7 +138,7 @@ func forumMove(ctx context.Context, c call, args struct {
 	inForum
 }) (*mcp.CallToolResult, error) {
 	return c.write(ctx, false, func(*outbox.Box) (*outbox.Plan, error) {
-		return c.forum().Move(ctx, forum.MoveRequest{Scope: args.scope(), Move: args.Move, ID: args.ID, Body: args.Body, Failed: args.Failed})
+		return c.forum.Move(ctx, forum.MoveRequest{Scope: args.scope(), Move: args.Move, ID: args.ID, Body: args.Body, Failed: args.Failed})
 	})
 }
 
@@ -150,11 +148,11 @@ func forumWatch(ctx context.Context, c call, args struct {
 	var state forum.WatchState
 	switch strings.ToLower(args.Action) {
 	case "start", "":
-		state, err = c.forum().StartWatch(ctx)
+		state, err = c.forum.StartWatch(ctx)
 	case "stop":
-		state, err = c.forum().StopWatch(ctx)
+		state, err = c.forum.StopWatch(ctx)
 	case "status":
-		state, err = c.forum().Watching()
+		state, err = c.forum.Watching()
 	default:
 		err = fault.New(fault.Invalid, "there is no action %q", args.Action).Suggest("start", "stop", "status")
 	}

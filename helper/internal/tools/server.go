@@ -16,6 +16,7 @@ import (
 
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/build"
+	"slackhand/helper/internal/forum"
 	"slackhand/helper/internal/hosted"
 	"slackhand/helper/internal/login"
 	"slackhand/helper/internal/slack"
@@ -50,6 +51,7 @@ type Server struct {
 	teams  *team.Registry
 	client *workspace.Client
 	hosted *hosted.Service
+	forum  *forum.Forum
 	mcp    *server.MCPServer
 
 	signingIn login.Pending
@@ -63,7 +65,7 @@ type Server struct {
 
 // NewServer calls nobody and opens no archive.
 func NewServer(teams *team.Registry, options Options) *Server {
-	s := &Server{Options: options, teams: teams, client: workspace.Over(teams), hosted: hosted.New(teams), connected: make(chan struct{})}
+	s := &Server{Options: options, teams: teams, client: workspace.Over(teams), hosted: hosted.New(teams), forum: forum.New(teams), connected: make(chan struct{})}
 	s.markConnected = sync.OnceFunc(func() { close(s.connected) })
 	hooks := &server.Hooks{}
 	hooks.AddBeforeAny(func(_ context.Context, _ any, method mcp.MCPMethod, _ any) {
@@ -151,9 +153,10 @@ func (s *Server) relist() {
 func (s *Server) offered() []tool {
 	settings, _ := s.teams.Config()
 	accounts, _ := s.teams.List()
-	mayWrite := slices.ContainsFunc(accounts, account.Account.SignedIn) && !settings.Writes.Off()
+	signedIn := slices.ContainsFunc(accounts, account.Account.SignedIn)
+	mayWrite := signedIn && !settings.Writes.Off()
 	return slices.DeleteFunc(slices.Concat(catalogue(), s.hostedTools()), func(t tool) bool {
-		return t.writes && !mayWrite || len(settings.EnabledTools) > 0 && !slices.Contains(settings.EnabledTools, t.name)
+		return t.writes && !mayWrite || t.needsLogin && !signedIn || len(settings.EnabledTools) > 0 && !slices.Contains(settings.EnabledTools, t.name)
 	})
 }
 

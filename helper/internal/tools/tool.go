@@ -29,6 +29,8 @@ type spec struct {
 	effect      effect
 	// writes lists the tool only while there is a login and writes are not off.
 	writes bool
+	// needsLogin lists the tool only while there is a login.
+	needsLogin bool
 	// waits frees the tool from callBudget: it was asked to wait, and bounds itself.
 	waits bool
 	meta  map[string]any
