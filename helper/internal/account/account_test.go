@@ -117,7 +117,7 @@ func TestSecretsInFilesStayThere(t *testing.T) {
 }
 
 func TestCookieIsEncodedOnce(t *testing.T) {
-	for _, text := range []string{"xoxd-a+b/c=", "d=xoxd-a%2Bb%2Fc%3D; x=1", "'xoxd-a%2bb%2fc%3d'", "xoxd-a%252Bb%252Fc%253D", "It is xoxd-a+b%2Fc=."} {
+	for _, text := range []string{"xoxd-a+b/c=", `"xoxd-a+b\/c="`, "d=xoxd-a%2Bb%2Fc%3D; x=1", "'xoxd-a%2bb%2fc%3d'", "xoxd-a%252Bb%252Fc%253D", "It is xoxd-a+b%2Fc=."} {
 		if got := FindCookie(text); got != "xoxd-a%2Bb%2Fc%3D" {
 			t.Errorf("%s gives %s", text, got)
 		}

@@ -38,7 +38,7 @@ func (Credentials) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[
 
 var (
 	tokenForm  = regexp.MustCompile(`(?:xoxe\.)?xox[cpb]-[A-Za-z0-9_-]+`)
-	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_-]|%[0-9A-Fa-f]{2})+`)
+	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_-]|%[0-9A-Fa-f]{2}|\\/)+`)
 )
 
 // FindTokens returns the session, user and bot tokens in text.
@@ -47,7 +47,7 @@ func FindTokens(text string) []string { return tokenForm.FindAllString(text, -1)
 // FindCookie returns the first d cookie in text, encoded exactly once however
 // it was written there, or "".
 func FindCookie(text string) string {
-	cookie := cookieForm.FindString(text)
+	cookie := strings.ReplaceAll(cookieForm.FindString(text), `\/`, "/")
 	for strings.Contains(cookie, "%") {
 		decoded, err := url.PathUnescape(cookie) // unlike QueryUnescape, it keeps a +
 		if err != nil {
@@ -56,6 +56,26 @@ func FindCookie(text string) string {
 		cookie = decoded
 	}
 	return url.QueryEscape(cookie)
+}
+
+// Redact takes these secrets out of text or JSON, the cookie in any encoding.
+func (c Credentials) Redact(text string) string {
+	const placeholder = "[redacted]"
+	if !strings.Contains(text, "xox") {
+		return text
+	}
+	for _, token := range []string{c.Token, c.RefreshToken} {
+		if token != "" {
+			text = strings.ReplaceAll(text, token, placeholder)
+		}
+	}
+	own := strings.ReplaceAll(c.Cookie, "%3D", "") // its padding is no secret, and often left off
+	return cookieForm.ReplaceAllStringFunc(text, func(found string) string {
+		if own != "" && strings.Contains(strings.ReplaceAll(FindCookie(found), "%3D", ""), own) {
+			return placeholder
+		}
+		return found
+	})
 }
 
 // ReadFiles fills in the secrets that are kept in files, and returns all that the files say.

@@ -37,7 +37,9 @@ func TestLoginToLogoutThroughAPipe(t *testing.T) {
 		{"logout", "y\n", exitFailed, "--yes"},
 		{"logout ACME --yes", "", exitDone, "Signed out of acme"},
 		{"read ops", "", exitDone, "MTU is 1400"},
-		{"tools list", "", exitLoginNeeded, "login --oauth"},
+		{"tools list", "", exitDone, "own: read_messages, "},
+		{"tools list", "", exitDone, "note: Slack's hosted tools need an OAuth login"},
+		{"tools refresh", "", exitLoginNeeded, "login --oauth"},
 	} {
 		var shown strings.Builder
 		code := Run(t.Context(), strings.Fields(step.command), Process{In: strings.NewReader(step.input), Out: &shown, Err: &shown, Getenv: home.Getenv})

@@ -27,9 +27,10 @@ const (
 
 // Catalogue is the hosted tools of one workspace.
 type Catalogue struct {
-	Workspace string    `json:"workspace"`
+	Workspace string    `json:"workspace,omitempty"`
 	Fetched   time.Time `json:"fetched,omitzero"` // zero until Slack has been asked
 	Tools     []Tool    `json:"tools"`
+	Note      string    `json:"note,omitempty"` // why List has no tools
 }
 
 // cache is a catalogue on disk, with the tools as Slack described them.
@@ -108,13 +109,20 @@ func (s *Service) Cached() (Catalogue, error) {
 	return catalogue, err
 }
 
-// List is Cached, except that it asks Slack the first time.
+// List is Cached, except that it asks Slack the first time, and gives the
+// reason for having no tools as a note. It fails only for broken settings.
 func (s *Service) List(ctx context.Context) (Catalogue, error) {
+	if _, err := s.teams.Config(); err != nil {
+		return Catalogue{}, err
+	}
 	catalogue, err := s.Cached()
 	if err == nil && catalogue.Fetched.IsZero() {
-		return s.Refresh(ctx)
+		catalogue, err = s.Refresh(ctx)
 	}
-	return catalogue, err
+	if err != nil {
+		catalogue = Catalogue{Tools: []Tool{}, Note: err.Error()}
+	}
+	return catalogue, nil
 }
 
 // Refresh asks Slack for its tools. If that fails, the cached ones stay.

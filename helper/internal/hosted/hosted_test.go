@@ -36,7 +36,7 @@ func newWorld(t *testing.T, settings string, more ...slacksim.HostedTool) world 
 	home.Configure(on + settings)
 	w := world{New(home.Registry), home, sim, sim.AddChannel("ops", ana)}
 	sim.Post(w.ops, ana, "MTU is 1400")
-	_, err := w.List(t.Context())
+	_, err := w.Refresh(t.Context())
 	check(t, err)
 	return w
 }
@@ -119,7 +119,7 @@ func TestWhenTheToolsAreNotOffered(t *testing.T) {
 		t.Error("another person's login has this one's tools")
 	}
 	check(t, w.home.Accounts.Update("acme", func(a *account.Account) error { a.Kind = account.Local; return nil }))
-	_, err := w.List(t.Context())
+	_, err := w.Refresh(t.Context())
 	wantFault(t, err, fault.AuthFailed, "login --oauth")
 }
 

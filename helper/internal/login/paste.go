@@ -54,11 +54,11 @@ func (f Flow) settingPath(path string) string {
 }
 
 var (
-	// tidier drops cmd.exe's carets and JSON's escapes, and parts two secrets that were pasted as one word.
-	tidier = strings.NewReplacer("^", "", `\/`, "/", "xoxc-", " xoxc-", "xoxd-", " xoxd-")
+	// tidier drops cmd.exe's carets, and parts two secrets that were pasted as one word.
+	tidier = strings.NewReplacer("^", "", "xoxc-", " xoxc-", "xoxd-", " xoxd-")
 
 	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
-	secretForm     = regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=-]*`)
+	secretForm     = regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=\\-]*`)
 	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:\s]+["']?([0-9]+)`)
 	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
 	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)

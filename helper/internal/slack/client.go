@@ -1,6 +1,7 @@
 // Package slack is the client of Slack's Web API, file hosts and websocket. It
 // paces calls across processes, retries what is safe to retry, renews tokens,
-// and hands on Slack's JSON untouched. All its errors are faults.
+// and hands on Slack's JSON with nothing but the login's own secrets taken
+// out. All its errors are faults.
 package slack
 
 import (
@@ -136,6 +137,10 @@ func (c *Client) call(ctx context.Context, method string, build func(account.Acc
 	for {
 		err = c.authorized(ctx, method, patience, func(login account.Account) (err error) {
 			reply, err = post(ctx, c.network.as(login.Credentials), build(login))
+			// Someone may have pasted the login's secrets into a message. Only a socket's address needs them.
+			if method != "rtm.connect" {
+				reply.body = gjson.Parse(login.Credentials.Redact(reply.body.Raw))
+			}
 			return err
 		})
 		if !failureOf(err).transient || !onlyReads(method) || len(pauses) == 0 || sleep(ctx, pauses[0]) != nil {

@@ -90,7 +90,8 @@ func (c *Client) hosted(ctx context.Context, work func(hostedRequest) error) err
 		ask := func(method string, params Args) (gjson.Result, error) {
 			id++
 			response, err := server.SendRequest(ctx, transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(id), Method: method, Params: params})
-			return hostedAnswer(method, response, err)
+			result, err := hostedAnswer(method, response, err)
+			return gjson.Parse(login.Credentials.Redact(result.Raw)), err
 		}
 		hello, err := ask("initialize", Args{"protocolVersion": hostedProtocol, "capabilities": Args{}, "clientInfo": Args{"name": "slackhand", "version": build.Version}})
 		if err != nil {

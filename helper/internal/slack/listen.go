@@ -29,9 +29,9 @@ const (
 func (c *Client) Listen(ctx context.Context, handle func(event gjson.Result)) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		socket, err := c.connect(ctx)
+		socket, secrets, err := c.connect(ctx)
 		if err == nil {
-			c.receive(ctx, socket, handle)
+			c.receive(ctx, socket, secrets, handle)
 		} else if !fault.Is(err, fault.Unavailable, fault.RateLimited) {
 			return err
 		}
@@ -44,14 +44,14 @@ func (c *Client) Listen(ctx context.Context, handle func(event gjson.Result)) er
 	}
 }
 
-func (c *Client) connect(ctx context.Context) (*websocket.Conn, error) {
+func (c *Client) connect(ctx context.Context) (*websocket.Conn, account.Credentials, error) {
 	address, login, err := c.socketAddress(ctx)
 	if err != nil {
-		return nil, err
+		return nil, login.Credentials, err
 	}
 	address, isSlack := c.network.Route(address)
 	if !isSlack {
-		return nil, fault.New(fault.Invalid, "the address for %s is not one of Slack's", theSocket)
+		return nil, login.Credentials, fault.New(fault.Invalid, "the address for %s is not one of Slack's", theSocket)
 	}
 	header := http.Header{"Cookie": {cookieHeader(login.Credentials)}, "User-Agent": {c.network.userAgent}}
 	socket, response, err := c.network.Dialer().DialContext(ctx, address, header)
@@ -59,9 +59,9 @@ func (c *Client) connect(ctx context.Context) (*websocket.Conn, error) {
 		_ = response.Body.Close()
 	}
 	if err != nil {
-		return nil, networkError(theSocket, err, false)
+		return nil, login.Credentials, networkError(theSocket, err, false)
 	}
-	return socket, nil
+	return socket, login.Credentials, nil
 }
 
 // socketAddress returns an address that holds the token.
@@ -90,7 +90,7 @@ func (c *Client) socketAddress(ctx context.Context) (string, account.Account, er
 }
 
 // receive returns when the socket is of no more use.
-func (c *Client) receive(ctx context.Context, socket *websocket.Conn, handle func(gjson.Result)) {
+func (c *Client) receive(ctx context.Context, socket *websocket.Conn, secrets account.Credentials, handle func(gjson.Result)) {
 	ctx, cancel := context.WithCancel(ctx)
 	var pinger sync.WaitGroup
 	defer pinger.Wait()
@@ -103,7 +103,7 @@ func (c *Client) receive(ctx context.Context, socket *websocket.Conn, handle fun
 		if err != nil {
 			return
 		}
-		event := gjson.ParseBytes(frame)
+		event := gjson.Parse(secrets.Redact(string(frame)))
 		switch event.Get("type").Str {
 		case "goodbye", "error":
 			return

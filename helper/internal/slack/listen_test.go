@@ -3,7 +3,9 @@ package slack
 import (
 	"context"
 	"errors"
+	"net/url"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,6 +67,22 @@ func TestListenGivesUpASilentSocket(t *testing.T) {
 	await, _ := w.listen(t.Context())
 	await("hello")
 	wantCalls(t, w.sim, "websocket", 2)
+}
+
+func TestTheLoginsOwnSecretsNeverComeBack(t *testing.T) {
+	w := newWorld(t)
+	await, _ := w.listen(t.Context())
+	await("hello")
+	own := w.stored().Credentials
+	raw, _ := url.PathUnescape(own.Cookie)
+	w.sim.Post(w.ops, w.ana, strings.Join([]string{own.Token, "d=" + own.Cookie + ";", raw, strings.TrimRight(raw, "="), url.QueryEscape(own.Cookie), "xoxd-a/b"}, " "))
+	page, err := w.client().Messages(t.Context(), PageRequest{Channel: w.ops})
+	check(t, err)
+	for _, got := range []gjson.Result{await("message"), gjson.Parse(page.Records[0].Raw)} {
+		if got.Get("text").Str != "[redacted] d=[redacted]; [redacted] [redacted] [redacted] xoxd-a/b" {
+			t.Errorf("got %s", got)
+		}
+	}
 }
 
 func TestListenEndsWithTheLogin(t *testing.T) {

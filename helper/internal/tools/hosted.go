@@ -15,11 +15,25 @@ import (
 func (s *Server) hostedTools() (tools []tool) {
 	cached, _ := s.hosted.Cached() // `slackhand tools list` says why there are none
 	for _, theirs := range cached.Tools {
-		if !slices.ContainsFunc(catalogue(), func(ours tool) bool { return ours.name == theirs.Name }) {
+		if !isOurs(theirs.Name) {
 			tools = append(tools, hostedTool(theirs))
 		}
 	}
 	return tools
+}
+
+// OwnNames returns the names of those of slackhand's own tools that a client is offered now.
+func (s *Server) OwnNames() (names []string) {
+	for _, t := range s.offered() {
+		if isOurs(t.name) {
+			names = append(names, t.name)
+		}
+	}
+	return names
+}
+
+func isOurs(name string) bool {
+	return slices.ContainsFunc(catalogue(), func(t tool) bool { return t.name == name })
 }
 
 func hostedTool(theirs hosted.Tool) tool {

@@ -30,9 +30,18 @@ func SignedOut(result login.Result) string {
 	return text.String()
 }
 
+// OwnTools prints the names of slackhand's tools.
+func OwnTools(names []string) string {
+	return Count(len(names), "tool", "tools") + " of slackhand's own: " + strings.Join(names, ", ") + "\n"
+}
+
 // HostedTools prints a catalogue, with the first line of each description.
 func HostedTools(catalogue hosted.Catalogue) string {
 	var text Text
+	if catalogue.Note != "" {
+		text.Line("note: %s", catalogue.Note)
+		return text.String()
+	}
 	text.Heading(Count(len(catalogue.Tools), "hosted tool", "hosted tools")+" in "+catalogue.Workspace, "fetched "+Minute(catalogue.Fetched))
 	for _, tool := range catalogue.Tools {
 		summary, _, _ := strings.Cut(tool.Description, "\n")
