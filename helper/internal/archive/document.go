@@ -33,36 +33,39 @@ type document struct {
 	sketch []byte // the hashes of its first terms
 }
 
-// describe makes a message's document, and tells the vocabulary of each word.
-func describe(record message.Record, fileText string, meet func(word string)) document {
+// describe makes a message's document, and notes the words that the vocabulary may lack.
+func (b *batch) describe(record message.Record, hasFile bool, fileText string) document {
 	text := markup.SearchText(record.Raw)
-	var all strings.Builder
-	all.Grow(len(text) + len(fileText) + 64)
+	all := spelling{text: b.scratch[:0]}
 	sketch := make([]byte, 0, min(len(text)/2, 2*maxSketchTerms))
 	for _, part := range []string{text, fileText} {
 		for term := range terms.Scan(part) {
-			all.WriteString(term.Text)
-			all.WriteByte(' ')
+			all.add(term.Text)
+			hash := termHash(term.Text)
 			if len(sketch) < 2*maxSketchTerms {
-				sketch = binary.LittleEndian.AppendUint16(sketch, termHash(term.Text))
+				sketch = binary.LittleEndian.AppendUint16(sketch, uint16(hash))
 			}
-			meet(term.Text)
+			if b.index.knownWords.add(hash) {
+				b.words = append(b.words, term.Text)
+			}
 		}
 	}
-	all.WriteString(idFacet(facetChannel, record.Channel) + " " + idFacet(facetUser, record.User))
+	all.add(idFacet(facetChannel, record.Channel))
+	all.add(idFacet(facetUser, record.User))
 	if strings.Contains(text, "://") || strings.Contains(text, "mailto:") {
-		all.WriteString(" " + facetLink)
+		all.add(facetLink)
 	}
-	if len(fileIDs(record.Raw)) > 0 {
-		all.WriteString(" " + facetFile)
+	if hasFile {
+		all.add(facetFile)
 	}
-	if strings.Contains(record.Raw, `"reactions"`) && gjson.Get(record.Raw, "reactions.0").Exists() {
-		all.WriteString(" " + facetReaction)
+	if strings.Contains(record.Raw, `reactions"`) && gjson.Get(record.Raw, "reactions.0").Exists() {
+		all.add(facetReaction)
 	}
 	if record.ThreadTS != 0 {
-		all.WriteString(" " + facetThread)
+		all.add(facetThread)
 	}
-	return document{all.String(), sketch}
+	b.scratch = all.text
+	return document{string(all.text), sketch}
 }
 
 // idFacet spells out an ID that the tokenizer would cut or fold.
@@ -73,11 +76,11 @@ func idFacet(facet, id string) string {
 	return facet + id
 }
 
-// termHash is FNV-1a, folded to 16 bits. A collision can only shift a rank.
-func termHash(term string) uint16 {
-	hash := uint32(2166136261)
+// termHash is FNV-1a. A sketch keeps 16 bits of it, where a collision can only shift a rank.
+func termHash(term string) uint64 {
+	hash := uint64(14695981039346656037)
 	for i := range len(term) {
-		hash = (hash ^ uint32(term[i])) * 16777619
+		hash = (hash ^ uint64(term[i])) * 1099511628211
 	}
-	return uint16(hash ^ hash>>16)
+	return hash ^ hash>>32
 }

@@ -2,8 +2,10 @@ package archive
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -36,27 +38,43 @@ type entry struct {
 	deleted  message.TS // when a message was seen to be gone
 	data     string     // JSON on one line; empty for a message known only to be gone
 
-	at journal.Position
+	at     journal.Position
+	parsed *message.Record // of data, if the writer had it at hand
 }
 
 func (e entry) key() message.Key { return message.Key{Channel: e.id, TS: e.ts} }
 
-func (e entry) encode() string {
-	head := make([]byte, 0, 160)
-	head = append(append(append(head, `{"kind":"`...), e.kind...), `","id":`...)
-	head = gjson.AppendJSONString(head, e.id)
-	for _, field := range []struct {
-		name string
-		ts   message.TS
-	}{{`,"ts":"`, e.ts}, {`,"observed":"`, e.observed}, {`,"deleted":"`, e.deleted}} {
-		if field.ts != 0 {
-			head = append(append(append(head, field.name...), field.ts.String()...), '"')
-		}
+func (e *entry) appendLine(line []byte) []byte {
+	line = append(append(append(line, `{"kind":"`...), e.kind...), `","id":`...)
+	line = gjson.AppendJSONString(line, e.id)
+	line = appendTS(line, `,"ts":"`, e.ts)
+	line = appendTS(line, `,"observed":"`, e.observed)
+	line = appendTS(line, `,"deleted":"`, e.deleted)
+	if e.data != "" {
+		line = append(append(line, `,"data":`...), e.data...)
 	}
-	if e.data == "" {
-		return string(head) + "}"
+	return append(line, '}')
+}
+
+// appendTS writes what TS.String does, several times as fast.
+func appendTS(line []byte, key string, ts message.TS) []byte {
+	const second = 1_000_000
+	if ts == 0 {
+		return line
 	}
-	return string(head) + `,"data":` + e.data + "}"
+	line = strconv.AppendInt(append(line, key...), int64(ts/second), 10)
+	point := len(line)
+	line = strconv.AppendInt(line, int64(second+ts%second), 10)
+	line[point] = '.' // in place of the 1 that kept the zeros
+	return append(line, '"')
+}
+
+func linesOf(entries []entry) []journal.Line {
+	lines := make([]journal.Line, len(entries))
+	for i := range entries {
+		lines[i] = entries[i].appendLine
+	}
+	return lines
 }
 
 func decodeEntry(line string, at journal.Position) entry {
@@ -86,24 +104,32 @@ func decodeEntry(line string, at journal.Position) entry {
 
 // record gives a message's entry in the form that callers use.
 func (e entry) record() message.Record {
-	record, _ := message.ParseRecord(e.id, e.data) // fails only for an entry without data
+	var record message.Record
+	if e.parsed != nil && e.parsed.Raw == e.data {
+		record = *e.parsed
+	} else {
+		record, _ = message.ParseRecord(e.id, e.data) // fails only for an entry without data
+	}
 	record.Channel, record.TS, record.Deleted = e.id, e.ts, e.deleted != 0
 	return record
 }
 
-// storable checks a JSON object of Slack's, and returns it on one line and without secrets.
-func storable(what, raw string) (string, error) {
+// Storable checks a JSON object of Slack's, and returns it on one line and without secrets.
+func Storable(raw string) (string, error) {
 	raw = strings.TrimSpace(raw)
 	if len(raw) > MaxMessageBytes {
-		return "", fault.New(fault.Invalid, "a %s has %d bytes, and the archive takes at most %d", what, len(raw), MaxMessageBytes)
+		return "", fault.New(fault.Invalid, "an item is larger than %d MiB", MaxMessageBytes>>20)
 	}
 	if !strings.HasPrefix(raw, "{") || !gjson.Valid(raw) {
-		return "", fault.New(fault.Invalid, "a %s is not a JSON object", what)
+		return "", fault.New(fault.Invalid, "an item is not a JSON object")
 	}
 	if strings.Contains(raw, "\n") {
 		raw = gjson.Get(raw, "@ugly").Raw
 	}
-	return Scrub(strings.ToValidUTF8(raw, "\ufffd")), nil
+	if !utf8.ValidString(raw) {
+		raw = strings.ToValidUTF8(raw, "\ufffd")
+	}
+	return Scrub(raw), nil
 }
 
 var secretForms = sync.OnceValues(func() (parameter, bare *regexp.Regexp) {

@@ -21,11 +21,11 @@ import (
 
 // indexLayout must grow with every change to the schema or to the terms that a
 // message gives. An index of another layout is built again.
-const indexLayout = 1
+const indexLayout = 2
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.
-const BatchBytes = 8 << 20
+const BatchBytes = 12 << 20
 
 //go:embed schema.sql
 var schema string
@@ -40,8 +40,7 @@ type index struct {
 	db              *sql.DB
 	logFile, dbFile fs.FileInfo
 
-	// knownWords spares a writer most visits to the vocabulary.
-	knownWords map[string]struct{}
+	knownWords wordSet // for the holder of the write lock
 }
 
 // progress is how far the index has read its log.
@@ -118,7 +117,7 @@ func isBroken(err error) bool {
 func resetIndex(dir string) error {
 	logPath := filepath.Join(dir, logName)
 	if _, err := os.Stat(logPath); errors.Is(err, fs.ErrNotExist) {
-		if err := journal.Replace(logPath, func(func([]string) error) error { return nil }); err != nil {
+		if err := journal.Replace(logPath, func(func([]journal.Line) error) error { return nil }); err != nil {
 			return err
 		}
 	}

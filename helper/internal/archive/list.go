@@ -76,11 +76,11 @@ func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) 
 func (f Filter) sql() (query string, args []any) {
 	add := func(part string, values ...any) { query, args = query+" "+part, append(args, values...) }
 	low, high := idRange(f.Range)
-	channels, channelsArg := `IN (SELECT value FROM json_each(?))`, jsonList(f.Channels)
+	channels, channelsArg := `IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?)))`, jsonList(f.Channels)
 	if len(f.Channels) == 1 {
-		channels, channelsArg = `= ?`, f.Channels[0]
+		channels, channelsArg = `= (SELECT number FROM channels WHERE id = ?)`, f.Channels[0]
 	} else if len(f.Channels) == 0 {
-		channels, channelsArg = `IN (SELECT channel FROM totals WHERE ? != '')`, "all"
+		channels, channelsArg = `IN (SELECT number FROM channels WHERE id != ?)`, ""
 	}
 	order := "m.ts"
 	switch {
@@ -126,7 +126,7 @@ func (a *Archive) Stats(ctx context.Context) (Stats, error) {
 		err = x.db.QueryRow(`SELECT coalesce(sum(messages), 0), count(*),
 			coalesce((SELECT ts FROM messages WHERE state = 0 ORDER BY id LIMIT 1), 0),
 			coalesce((SELECT ts FROM messages WHERE state = 0 ORDER BY id DESC LIMIT 1), 0)
-			FROM totals WHERE messages > 0`).Scan(&stats.Messages, &stats.Conversations, (*int64)(&stats.Oldest), (*int64)(&stats.Newest))
+			FROM channels WHERE messages > 0`).Scan(&stats.Messages, &stats.Conversations, (*int64)(&stats.Oldest), (*int64)(&stats.Newest))
 		if err != nil {
 			return Stats{}, err
 		}
@@ -148,7 +148,7 @@ func (a *Archive) Counts(ctx context.Context) (map[string]int, error) {
 		messages int
 	}
 	totals, err := read(ctx, a, func(x *index) ([]total, error) {
-		return collect(x.db, func(t *total) []any { return []any{&t.channel, &t.messages} }, `SELECT channel, messages FROM totals`)
+		return collect(x.db, func(t *total) []any { return []any{&t.channel, &t.messages} }, `SELECT id, messages FROM channels`)
 	})
 	counts := make(map[string]int, len(totals))
 	for _, t := range totals {

@@ -9,7 +9,8 @@ import (
 )
 
 // maxCompletions is how many words a prefix may stand for. Naming them lets
-// FTS5 stop at the newest matches, whereas its own prefix search reads them all.
+// FTS5 stop at the newest matches, whereas its own prefix search reads them all,
+// unless the prefix is one character.
 const maxCompletions = 64
 
 // compile turns a search into an FTS5 expression and a way to rank its matches.
@@ -52,28 +53,23 @@ func (x *index) expand(one atom, personID string) (expression string, forms []st
 	if one.facet != "" {
 		return quote(one.facet), nil, nil
 	}
-	expression = quote(strings.Join(one.terms, " "))
 	head, last := one.terms[:len(one.terms)-1], one.terms[len(one.terms)-1]
-	switch {
-	case one.stemmed:
-		stem := terms.Stem(last)
-		forms, err = column[string](x.db, `SELECT word FROM vocabulary WHERE stem = ?1
-			UNION ALL SELECT word FROM vocabulary WHERE word = ?1 AND stem IS NULL`, stem)
-	case one.prefix && utf8.RuneCountInString(last) == 1: // has an index of its own
-		expression += "*"
-	case one.prefix:
-		forms, err = column[string](x.db, `SELECT word FROM vocabulary WHERE word > ?1 AND word < ?1 || x'ff' LIMIT ?2`, last, maxCompletions+1)
-		if len(forms) > maxCompletions {
-			expression, forms = expression+"*", nil
+	either := []string{phrase(head, last)}
+	if one.stemmed {
+		forms, err = x.formsOf(last)
+	} else if one.prefix {
+		forms, err = x.completions(last, maxCompletions+1)
+		if len(forms) > maxCompletions || utf8.RuneCountInString(last) == 1 {
+			either = append(either, phrasePrefix(head, last))
+			forms = slices.DeleteFunc(strings.Fields(commonWords), func(word string) bool { return !strings.HasPrefix(word, last) })
 		}
 	}
 	forms = slices.DeleteFunc(forms, func(form string) bool { return form == last })
-	either := []string{expression}
 	for _, form := range forms {
-		either = append(either, quote(strings.Join(append(slices.Clip(head), form), " ")))
+		either = append(either, phrase(head, form))
 	}
 	for term := range terms.Scan(personID) {
-		either, forms = append(either, quote(term.Text)), append(forms, term.Text)
+		either, forms = append(either, phrase(nil, term.Text)), append(forms, term.Text)
 	}
 	return anyOf(either...), forms, err
 }

@@ -98,7 +98,7 @@ func putObjects[T any](ctx context.Context, a *Archive, kind string, values []T,
 	seen := make(map[string]entry, len(values))
 	for _, value := range values {
 		id, raw := parts(value)
-		data, err := storable(kind, raw)
+		data, err := Storable(raw)
 		if err != nil {
 			return err
 		}

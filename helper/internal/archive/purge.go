@@ -82,7 +82,7 @@ func (a *Archive) Purge(ctx context.Context, channels []string, until message.TS
 				return err
 			}
 			return x.db.QueryRow(`SELECT count(*) FROM messages WHERE ts <= ? AND state <= ? AND
-				(?3 = '["*"]' OR channel IN (SELECT value FROM json_each(?3)))`, until, stateDeleted, jsonList(channels)).Scan(&purged.Messages)
+				(?3 = '["*"]' OR channel IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?3))))`, until, stateDeleted, jsonList(channels)).Scan(&purged.Messages)
 		})
 		if err != nil {
 			return err
@@ -123,11 +123,11 @@ func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRa
 	if err != nil {
 		return 0, err
 	}
-	err = journal.Replace(filepath.Join(a.dir, logName), func(add func([]string) error) error {
-		if err := add(purged.lines()); err != nil {
+	err = journal.Replace(filepath.Join(a.dir, logName), func(add func([]journal.Line) error) error {
+		if err := add(linesOf(purged.entries())); err != nil {
 			return err
 		}
-		if _, err := scan(ctx, log, func(entries []entry) error { return add(purged.survivors(entries, files)) }); err != nil {
+		if _, err := scan(ctx, log, func(entries []entry) error { return add(linesOf(purged.survivors(entries, files))) }); err != nil {
 			return err
 		}
 		for id := range files {
@@ -143,14 +143,14 @@ func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRa
 	return removed, err
 }
 
-func (p purgedRanges) lines() (lines []string) {
+func (p purgedRanges) entries() (entries []entry) {
 	for channel, until := range p {
-		lines = append(lines, entry{kind: kindPurged, id: channel, data: `{"until":"` + until.String() + `"}`}.encode())
+		entries = append(entries, entry{kind: kindPurged, id: channel, data: `{"until":"` + until.String() + `"}`})
 	}
-	return lines
+	return entries
 }
 
-func (p purgedRanges) survivors(entries []entry, purgedFiles map[string]bool) (lines []string) {
+func (p purgedRanges) survivors(entries []entry, purgedFiles map[string]bool) (kept []entry) {
 	for _, e := range entries {
 		keep := true
 		switch e.kind {
@@ -164,8 +164,8 @@ func (p purgedRanges) survivors(entries []entry, purgedFiles map[string]bool) (l
 			keep = false
 		}
 		if keep {
-			lines = append(lines, e.encode())
+			kept = append(kept, e)
 		}
 	}
-	return lines
+	return kept
 }

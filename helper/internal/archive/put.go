@@ -22,12 +22,20 @@ type Stored struct {
 // before asking Slack. They are on disk when it returns. It writes nothing for
 // a message that says the same as the stored one, for a version older than the
 // stored one, or in a purged range. A tombstone marks the stored text deleted.
-func (a *Archive) Put(ctx context.Context, records []message.Record, observed time.Time) (Stored, error) {
-	versions, err := versionsOf(records, observed)
-	if err != nil || len(versions) == 0 {
-		return Stored{}, err
+func (a *Archive) Put(ctx context.Context, records []message.Record, observed time.Time) (stored Stored, err error) {
+	if len(records) == 0 {
+		return Stored{}, nil
 	}
-	var stored Stored
+	versions := make([]entry, len(records))
+	for i, record := range records {
+		if record.Channel == "" || record.TS <= 0 || record.TS > message.Latest {
+			return Stored{}, fault.New(fault.Invalid, "a message has no conversation or no timestamp")
+		}
+		if record.Raw, err = Storable(record.Raw); err != nil {
+			return Stored{}, fault.New(fault.Invalid, "message %s in %s cannot be stored: %w", record.TS, record.Channel, err)
+		}
+		versions[i] = versionOf(record, observed)
+	}
 	err = a.tryWrite(ctx, func(x *index) (err error) {
 		stored, err = x.store(versions, false)
 		return err
@@ -44,11 +52,13 @@ func (a *Archive) Put(ctx context.Context, records []message.Record, observed ti
 }
 
 // Merge is Put for exports. Of two equally recent versions it keeps the same
-// one whichever comes first, where Put keeps the later.
+// one whichever comes first, where Put keeps the later. It checks nothing twice:
+// each record must be what message.ParseRecord made of a result of Storable.
 func (a *Archive) Merge(ctx context.Context, records []message.Record, observed time.Time) (Stored, error) {
-	versions, err := versionsOf(records, observed)
-	if err != nil {
-		return Stored{}, err
+	versions := make([]entry, len(records))
+	for i, record := range records {
+		versions[i] = versionOf(record, observed)
+		versions[i].parsed = &records[i]
 	}
 	return write(ctx, a, func(x *index) (Stored, error) { return x.store(versions, true) })
 }
@@ -71,25 +81,14 @@ func (a *Archive) MarkDeleted(ctx context.Context, keys []message.Key, observed 
 // stamp is never zero, which stands for no observation.
 func stamp(observed time.Time) message.TS { return max(message.At(observed), 1) }
 
-func versionsOf(records []message.Record, observed time.Time) ([]entry, error) {
-	versions := make([]entry, len(records))
-	for i, record := range records {
-		if record.Channel == "" || record.TS <= 0 || record.TS > message.Latest {
-			return nil, fault.New(fault.Invalid, "a message has no conversation or no timestamp")
-		}
-		data, err := storable(kindMessage, record.Raw)
-		if err != nil {
-			return nil, err
-		}
-		version := entry{kind: kindMessage, id: record.Channel, ts: record.TS, observed: stamp(observed), data: data}
-		if record.Subtype == tombstone {
-			version.observed, version.deleted = 0, version.observed
-		} else if record.Deleted {
-			version.deleted = version.observed
-		}
-		versions[i] = version
+func versionOf(record message.Record, observed time.Time) entry {
+	version := entry{kind: kindMessage, id: record.Channel, ts: record.TS, observed: stamp(observed), data: record.Raw}
+	if record.Subtype == tombstone {
+		version.observed, version.deleted = 0, version.observed
+	} else if record.Deleted {
+		version.deleted = version.observed
 	}
-	return versions, nil
+	return version
 }
 
 // plan is what storing some versions comes to.

@@ -32,12 +32,17 @@ func (r *ranker) add(terms, forms []string) {
 		r.uses = map[uint16][]use{}
 	}
 	for _, term := range terms {
-		r.uses[termHash(term)] = append(r.uses[termHash(term)], use{r.terms, 1})
+		r.count(term, use{r.terms, 1})
 		r.terms++
 	}
 	for _, form := range forms {
-		r.uses[termHash(form)] = append(r.uses[termHash(form)], use{r.terms - 1, otherForm})
+		r.count(form, use{r.terms - 1, otherForm})
 	}
+}
+
+func (r *ranker) count(word string, towards use) {
+	hash := uint16(termHash(word))
+	r.uses[hash] = append(r.uses[hash], towards)
 }
 
 func (r *ranker) score(sketch []byte) int64 {

@@ -15,11 +15,7 @@ func (x *index) commit(entries []entry) error {
 	if err != nil || len(entries) == 0 {
 		return err
 	}
-	lines := make([]string, len(entries))
-	for i, e := range entries {
-		lines[i] = e.encode()
-	}
-	positions, end, err := x.log.Append(at.position, lines)
+	positions, end, err := x.log.Append(at.position, linesOf(entries))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 // order, the order in which the text index gives its matches, and a message
 // still finds one when more conversations than idsPerTS share a timestamp.
 const (
-	idsPerTS = 128
+	idsPerTS = 16
 	maxSpill = 1000 * idsPerTS
 )
 
@@ -52,12 +52,20 @@ type row struct {
 	ts                message.TS
 	channel           string
 	state             int
-	observed, deleted message.TS // later than the log's where an equal version was seen since
+	observed, deleted message.TS
 	at                journal.Position
 	replies           int // stored and not deleted
 }
 
 func (r row) key() message.Key { return message.Key{Channel: r.channel, TS: r.ts} }
+
+func rowsByKey(rows []row) map[message.Key]row {
+	byKey := make(map[message.Key]row, len(rows))
+	for _, r := range rows {
+		byKey[r.key()] = r
+	}
+	return byKey
+}
 
 func keysOf(entries []entry) []message.Key {
 	keys := make([]message.Key, len(entries))
@@ -68,7 +76,7 @@ func keysOf(entries []entry) []message.Key {
 }
 
 const (
-	rowColumns = `m.id, m.ts, m.channel, m.state, m.observed, m.deleted, m.frame, m.start, `
+	rowColumns = `m.id, m.ts, (SELECT id FROM channels WHERE number = m.channel), m.state, m.observed, m.deleted, m.frame, m.start, `
 	// Every choice of rows ends its columns with one of these two.
 	countReplies = `(SELECT count(*) FROM messages WHERE channel = m.channel AND root = m.ts AND root != 0 AND state = 0)`
 	noReplies    = `0`
@@ -88,7 +96,10 @@ func rowsOf(db querier, keys []message.Key) ([]row, error) {
 	}
 	var all []row
 	for channel, list := range times {
-		rows, err := selectRows(db, noReplies+` FROM json_each(?) j CROSS JOIN messages m ON m.channel = ? AND m.ts = j.value`, jsonList(list), channel)
+		// The last condition spares a bulk load, which is all new, a search for each message.
+		rows, err := selectRows(db, noReplies+` FROM json_each(?1) j CROSS JOIN messages m ON m.ts = j.value
+			AND m.channel = (SELECT number FROM channels WHERE id = ?2)
+			WHERE (SELECT 1 FROM channels c JOIN messages ON channel = number WHERE c.id = ?2 AND ts BETWEEN ?3 AND ?4)`, jsonList(list), channel, slices.Min(list), slices.Max(list))
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +126,7 @@ func (x *index) entries(rows []row) ([]entry, error) {
 		if e.kind != kindMessage || e.key() != rows[i].key() {
 			return nil, errBrokenIndex
 		}
-		e.observed, e.deleted = rows[i].observed, rows[i].deleted
+		e.observed, e.deleted = max(e.observed, rows[i].observed), max(e.deleted, rows[i].deleted)
 		entries[i] = e
 	}
 	return entries, nil

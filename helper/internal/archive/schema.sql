@@ -1,3 +1,4 @@
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 BEGIN;
 
@@ -8,26 +9,26 @@ INSERT INTO progress VALUES (?, ?, 0, FALSE);
 -- The newest version of each message. IDs are in time order.
 CREATE TABLE messages (
     id       INTEGER PRIMARY KEY,
-    channel  TEXT,
+    channel  INTEGER,
     ts       INTEGER,
     root     INTEGER, -- the thread of a reply, else 0
     history  INTEGER, -- whether Slack lists it in the conversation itself
     state    INTEGER,
-    observed INTEGER,
-    deleted  INTEGER,
+    observed INTEGER, -- these two are set where the same version was seen
+    deleted  INTEGER, -- later than the log says
     frame    INTEGER,
     start    INTEGER,
     sketch   BLOB     -- two bytes a term, for ranking
 );
 CREATE INDEX messages_by_key ON messages (channel, ts);
 CREATE INDEX messages_by_root ON messages (channel, root, state) WHERE root != 0;
-CREATE TABLE totals (channel TEXT PRIMARY KEY, messages INTEGER) WITHOUT ROWID;
+CREATE TABLE channels (number INTEGER PRIMARY KEY, id TEXT UNIQUE, messages INTEGER DEFAULT 0);
 
 -- The terms and facets of each message, under its ID. The terms are made in Go.
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, content = '', contentless_delete = 1, prefix = '1', tokenize = "ascii tokenchars '+#_'"
 );
-INSERT INTO postings (postings, rank) VALUES ('hashsize', 33554432);
+INSERT INTO postings (postings, rank) VALUES ('hashsize', 33554432), ('automerge', 12);
 
 -- Every word that occurs, with its stem where that differs. Postings hold words
 -- as written, so phrases and prefixes are exact; a query finds other forms here.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"slackhand/helper/internal/archive/journal"
-	"slackhand/helper/message"
 )
 
 // Checked is the state in which Verify or Reindex found an archive.
@@ -40,7 +39,7 @@ func (a *Archive) Reindex(ctx context.Context) (Checked, error) {
 			return err
 		}
 		return a.healed(ctx, func(x *index) error {
-			return x.db.QueryRow(`SELECT coalesce(sum(messages), 0) FROM totals`).Scan(&checked.Messages)
+			return x.db.QueryRow(`SELECT coalesce(sum(messages), 0) FROM channels`).Scan(&checked.Messages)
 		})
 	})
 	return checked, err
@@ -73,7 +72,7 @@ func (x *index) verify(ctx context.Context) (live int, damaged int64, err error)
 	var verdict string
 	var rows, postings, total int
 	err = x.db.QueryRow(`SELECT (SELECT * FROM pragma_integrity_check(1)), (SELECT count(*) FROM messages),
-		(SELECT count(*) FROM postings), (SELECT coalesce(sum(messages), 0) FROM totals)`).Scan(&verdict, &rows, &postings, &total)
+		(SELECT count(*) FROM postings), (SELECT coalesce(sum(messages), 0) FROM channels)`).Scan(&verdict, &rows, &postings, &total)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -88,7 +87,7 @@ func (x *index) verify(ctx context.Context) (live int, damaged int64, err error)
 				messages = append(messages, e)
 			} else if e.isObject() {
 				// A copy, since the entry's strings would keep their frames in memory.
-				e = decodeEntry(e.encode(), e.at)
+				e = decodeEntry(string(e.appendLine(nil)), e.at)
 				objects[[2]string{e.kind, e.id}] = e
 			}
 		}
@@ -121,10 +120,7 @@ func (x *index) current(entries []entry) (current []entry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	byKey := make(map[message.Key]row, len(rows))
-	for _, r := range rows {
-		byKey[r.key()] = r
-	}
+	byKey := rowsByKey(rows)
 	for _, e := range entries {
 		switch r := byKey[e.key()]; {
 		case r.at == e.at && r.state == e.state():

@@ -141,13 +141,13 @@ func (run *importer) add(record message.Record) {
 	run.records, run.bytes = append(run.records, record), run.bytes+len(record.Raw)
 	run.Messages++
 	run.oldest = min(cmp.Or(run.oldest, record.TS), record.TS)
-	if _, listed := run.handles[record.User]; !listed && strings.Contains(record.Raw, `"user_profile"`) {
+	if _, listed := run.handles[record.User]; !listed && strings.Contains(record.Raw, "user_profile") {
 		if profile := gjson.Get(record.Raw, "user_profile"); profile.IsObject() && record.User != "" {
 			run.unlisted[record.User] = message.ParsePerson(fmt.Sprintf(`{"id":%s,"name":%s,"team_id":%s,"profile":%s}`,
 				quoted(record.User), quoted(profile.Get("name").Str), quoted(profile.Get("team").Str), profile.Raw))
 		}
 	}
-	if run.URL == "" && strings.Contains(record.Raw, `"url_private"`) {
+	if run.URL == "" && run.source.TeamID != "" && strings.Contains(record.Raw, "url_private") {
 		file := gjson.Get(record.Raw, "[files.0,file].0")
 		link, err := url.Parse(file.Get("permalink").Str)
 		if err == nil && strings.HasSuffix(link.Host, ".slack.com") && strings.Contains(file.Get("url_private").Str, "/"+run.source.TeamID+"-") {

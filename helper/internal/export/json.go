@@ -9,8 +9,6 @@ import (
 	"iter"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/plaintext"
 )
@@ -81,15 +79,10 @@ func (e *Export) objects(f file) iter.Seq2[string, error] {
 }
 
 func checked(item []byte, depth int) (string, error) {
-	switch {
-	case len(item) > archive.MaxMessageBytes:
-		return "", fmt.Errorf("an item is larger than %d MiB", archive.MaxMessageBytes>>20)
-	case depth > maxNesting:
+	if depth > maxNesting {
 		return "", fmt.Errorf("an item is nested more than %d deep", maxNesting)
-	case item[0] != '{' || !gjson.ValidBytes(item):
-		return "", errors.New("an item is not a JSON object")
 	}
-	return archive.Scrub(string(item)), nil
+	return archive.Storable(string(item[:min(len(item), archive.MaxMessageBytes+1)]))
 }
 
 // cutItem reads up to the comma or bracket that ends an item of a list, with
@@ -121,13 +114,14 @@ func cutItem(data []byte) (item []byte, deepest int, rest []byte) {
 
 // stringEnd returns the offset after the string that begins at start.
 func stringEnd(data []byte, start int) int {
-	for at := start + 1; at < len(data); at++ {
-		switch data[at] {
-		case '\\':
-			at++
-		case '"':
-			return at + 1
+	for at := start + 1; ; {
+		length := bytes.IndexByte(data[at:], '"')
+		if length < 0 {
+			return len(data)
+		}
+		before := data[at : at+length]
+		if at += length + 1; (len(before)-len(bytes.TrimRight(before, `\`)))%2 == 0 {
+			return at
 		}
 	}
-	return len(data)
 }

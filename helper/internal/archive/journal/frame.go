@@ -62,13 +62,13 @@ func (f Frame) Lines() iter.Seq2[Position, string] {
 }
 
 // pack compresses lines into frames that will lie at offset.
-func pack(lines []string, offset int64) (frames []byte, positions []Position) {
+func pack(lines []Line, offset int64) (frames []byte, positions []Position) {
 	positions = make([]Position, len(lines))
 	var text []byte
 	for i, line := range lines {
 		positions[i] = Position{offset + int64(len(frames)), len(text)}
-		text = append(append(text, line...), '\n')
-		if i == len(lines)-1 || len(text)+len(lines[i+1]) > frameTarget {
+		text = append(line(text), '\n')
+		if i == len(lines)-1 || len(text) >= frameTarget {
 			frames, text = encoder().EncodeAll(text, frames), text[:0]
 		}
 	}

@@ -29,6 +29,9 @@ type Log struct {
 	file *os.File
 }
 
+// Line appends one line to some text, without a line end.
+type Line func(text []byte) []byte
+
 // Position says where a line lies.
 type Position struct {
 	Frame int64 // the frame's offset in the file
@@ -62,18 +65,20 @@ func Open(path string) (*Log, error) {
 
 // Replace writes a new log with the lines that fill adds, and then puts it in
 // path's place. A crash leaves the old log or the new one.
-func Replace(path string, fill func(add func(lines []string) error) error) error {
+func Replace(path string, fill func(add func(lines []Line) error) error) error {
 	draft := path + ".new" // one name, so that the next draft overwrites what a crash left
 	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_TRUNC, config.FileMode)
 	if err != nil {
 		return err
 	}
-	add := func(lines []string) error {
+	add := func(lines []Line) error {
 		frames, _ := pack(lines, 0)
 		_, err := file.Write(frames)
 		return err
 	}
-	err = add([]string{fmt.Sprintf(`{"kind":"log","format":%d,"id":%q}`, Format, rand.Text())})
+	err = add([]Line{func(text []byte) []byte {
+		return fmt.Appendf(text, `{"kind":"log","format":%d,"id":%q}`, Format, rand.Text())
+	}})
 	if err == nil {
 		err = fill(add)
 	}
@@ -92,7 +97,7 @@ func Replace(path string, fill func(add func(lines []string) error) error) error
 
 // Append writes lines at the log's end, which the caller knows, and returns
 // their positions and the new end once they are on disk.
-func (l *Log) Append(end int64, lines []string) ([]Position, int64, error) {
+func (l *Log) Append(end int64, lines []Line) ([]Position, int64, error) {
 	frames, positions := pack(lines, end)
 	_, err := l.file.WriteAt(frames, end)
 	if err == nil {
