@@ -13,7 +13,7 @@ Run it again to update. It opens no browser; sign in with `slackhand login`.
   ARCHIVE         install this release archive instead of building; needs no Go.
                   checksums.txt must lie beside it
   --agent NAME    only this agent: pi, claude, opencode, codex or gemini
-  --allow-reads   let Claude Code and Gemini CLI read Slack without asking
+  --allow-reads   let Claude Code read Slack without asking
   --dry-run       show what would change, and install nothing
 
 Environment:

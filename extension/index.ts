@@ -9,6 +9,9 @@ const STANDARD_OUTPUT = 1;
 
 /** Gives pi the Slack tools, their approval dialog, /slack and the forum's notices. */
 export default function slackhand(pi: ExtensionAPI): void {
+  // Installed both as a package and by `slackhand install`, this is loaded twice.
+  if (pi.getMcpServers().some(({ name }) => name === "slack")) return;
+
   const run = runner(binary);
   // The dialog comes first: `--approval host` tells the server that it is there.
   registerApproval(pi, run);

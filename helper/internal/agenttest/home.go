@@ -14,7 +14,7 @@ import (
 )
 
 // patience is generous, because an agent starts slowly on a busy machine.
-const patience = 5 * time.Minute
+const patience = 90 * time.Second
 
 // offline switches off everything for which the agents would use the network.
 var offline = []string{
@@ -22,7 +22,7 @@ var offline = []string{
 	"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 	"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
 	"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
-	"npm_config_offline=true",
+	"npm_config_offline=true", "MCP_INSPECTOR_SECRET_STORE=memory",
 }
 
 // Home is a throwaway home folder in which every agent talks to one Model.

@@ -27,13 +27,16 @@ func (a *app) installCommands() []*cobra.Command {
 				text, _ := json.MarshalIndent(machine.Snippet(), "", "  ") // it is plain data
 				return a.print(machine.Snippet(), string(text)+"\n")
 			}
+			for _, tool := range tools.Definitions() {
+				options.Tools = append(options.Tools, tool.Name)
+			}
 			if allowReads {
 				options.ReadTools = tools.ReadOnlyNames()
 			}
 			return a.showOutcomes(view.Installed)(machine.Install(options))
 		}),
 	}
-	install.Flags().BoolVar(&allowReads, "allow-reads", false, "stop Claude Code and Gemini CLI asking before each read")
+	install.Flags().BoolVar(&allowReads, "allow-reads", false, "stop Claude Code asking before each read")
 	install.Flags().BoolVar(&snippet, "print", false, "only print the entry for any other MCP client")
 
 	uninstall := &cobra.Command{

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/sjson"
 
 	"slackhand"
@@ -53,6 +52,7 @@ func (m Machine) render() (map[string]string, error) {
 		}
 		return err
 	})
+	files[geminiSkill+"/SKILL.md"] = strings.Replace(files["skills/slack/SKILL.md"], "name: slack\n", "name: "+geminiSkill+"\n", 1)
 	return files, err
 }
 
@@ -63,18 +63,6 @@ func (m Machine) stamp(manifest string) (string, error) {
 		return "", err
 	}
 	return sjson.Set(manifest, "mcpServers."+serverName+".command", m.Binary)
-}
-
-// geminiCommand turns a Markdown command into Gemini's TOML.
-func geminiCommand(markdown string) (string, error) {
-	header, body, _ := strings.Cut(markdown, "\n---\n")
-	_, description, _ := strings.Cut(header, "\ndescription: ")
-	description, _, _ = strings.Cut(description, "\n")
-	encoded, err := toml.Marshal(struct {
-		Description string `toml:"description"`
-		Prompt      string `toml:"prompt,multiline"`
-	}{description, strings.ReplaceAll(body, "$ARGUMENTS", "{{args}}")})
-	return string(encoded), err
 }
 
 // staleAdapters returns the files that are not as this binary has them, each

@@ -19,7 +19,7 @@ const (
 	Links        Part = "links"
 	Registration Part = "registration"
 	Dialog       Part = "dialog"
-	Reads        Part = "reads"
+	Permissions  Part = "permissions"
 )
 
 // change is one thing that slackhand puts among an agent's files.

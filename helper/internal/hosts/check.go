@@ -48,7 +48,7 @@ func (m Machine) checkAgent(a agent, recorded []change) []Finding {
 		}
 		return Finding{a.title + " " + string(part), failure.Message, failure.Next}
 	}
-	wanted, err := a.setup(m, a.folder(m), nil)
+	wanted, err := a.setup(m, a.folder(m), Options{})
 	if err != nil {
 		return []Finding{failed(Registration, err)}
 	}

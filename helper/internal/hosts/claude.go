@@ -10,7 +10,7 @@ var claude = agent{
 	name:   "claude",
 	title:  "Claude Code",
 	folder: func(m Machine) string { return m.place("CLAUDE_CONFIG_DIR", ".claude") },
-	setup: func(m Machine, folder string, readTools []string) (setup, error) {
+	setup: func(m Machine, folder string, options Options) (setup, error) {
 		changes := []change{{
 			Part: Registration, Kind: memberKind,
 			Path: filepath.Join(m.place("CLAUDE_CONFIG_DIR", ""), ".claude.json"),
@@ -18,9 +18,9 @@ var claude = agent{
 			// Without alwaysLoad the model must search for a tool before it can call it.
 			Value: object{"type": "stdio", "command": m.Binary, "args": serve(false), "alwaysLoad": true},
 		}}
-		for _, tool := range readTools {
+		for _, tool := range options.ReadTools {
 			changes = append(changes, change{
-				Part: Reads, Kind: itemKind,
+				Part: Permissions, Kind: itemKind,
 				Path:  filepath.Join(folder, "settings.json"),
 				Keys:  []string{"permissions", "allow"},
 				Value: "mcp__" + serverName + "__" + tool,

@@ -18,7 +18,7 @@ var codex = agent{
 	name:   "codex",
 	title:  "Codex",
 	folder: func(m Machine) string { return m.place("CODEX_HOME", ".codex") },
-	setup: func(m Machine, folder string, _ []string) (setup, error) {
+	setup: func(m Machine, folder string, _ Options) (setup, error) {
 		server := change{
 			Part: Registration, Kind: tableKind,
 			Path:  filepath.Join(folder, "config.toml"),

@@ -60,7 +60,7 @@ type agent struct {
 	folder func(m Machine) string
 	// setup lists what slackhand needs there. The dialog comes before the
 	// registration, so that the server never relies on one that is missing.
-	setup func(m Machine, folder string, readTools []string) (setup, error)
+	setup func(m Machine, folder string, options Options) (setup, error)
 }
 
 // setup is what one agent is to have.

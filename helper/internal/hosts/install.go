@@ -12,7 +12,8 @@ import (
 type Options struct {
 	Agents    []string // empty means all that are found
 	DryRun    bool
-	ReadTools []string // tools that the agents are to run without asking
+	Tools     []string // all of the server's tools
+	ReadTools []string // those that Claude Code is to run without asking
 }
 
 // Report is what was done, or in a dry run what would be.
@@ -123,7 +124,7 @@ func each(chosen []agent, l *ledger, options Options, work func(*job) error) Rep
 
 func (j *job) install(m Machine) error {
 	recorded := j.ledger.Agents[j.agent.name]
-	wanted, err := j.agent.setup(m, j.agent.folder(m), j.ReadTools)
+	wanted, err := j.agent.setup(m, j.agent.folder(m), j.Options)
 	if err != nil {
 		return err
 	}
@@ -137,7 +138,7 @@ func (j *job) install(m Machine) error {
 	}
 	// What --allow-reads once added stays, whether or not it is given again.
 	unwanted := slices.DeleteFunc(slices.Clone(recorded), func(old change) bool {
-		return old.Part == Reads || slices.ContainsFunc(wanted.changes, old.samePlace)
+		return old.Part == Permissions || slices.ContainsFunc(wanted.changes, old.samePlace)
 	})
 	for _, want := range wanted.changes {
 		if err := j.apply(want); err != nil {

@@ -19,7 +19,7 @@ var opencode = agent{
 	setup:  setUpOpencode,
 }
 
-func setUpOpencode(m Machine, folder string, _ []string) (setup, error) {
+func setUpOpencode(m Machine, folder string, _ Options) (setup, error) {
 	// opencode merges these files, and the last has the last word.
 	var files []string
 	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {

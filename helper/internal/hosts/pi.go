@@ -11,7 +11,7 @@ var pi = agent{
 	name:   "pi",
 	title:  "pi",
 	folder: func(m Machine) string { return m.place("PI_CODING_AGENT_DIR", ".pi/agent") },
-	setup: func(m Machine, folder string, _ []string) (setup, error) {
+	setup: func(m Machine, folder string, _ Options) (setup, error) {
 		return setup{
 			changes: slices.Concat(
 				[]change{m.link(Registration, filepath.Join(folder, "extensions", "slackhand"), "extension")},
