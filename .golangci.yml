@@ -43,10 +43,13 @@ linters:
           deny:
             - { pkg: slackhand/helper/workspace$, desc: &operations operations lie above this package }
             - { pkg: slackhand/helper/internal/bridge$, desc: *operations }
+            - { pkg: slackhand/helper/internal/demo$, desc: *operations }
+            - { pkg: slackhand/helper/internal/doctor$, desc: *operations }
             - { pkg: slackhand/helper/internal/files$, desc: *operations }
             - { pkg: slackhand/helper/internal/forum$, desc: *operations }
             - { pkg: slackhand/helper/internal/hosted$, desc: *operations }
             - { pkg: slackhand/helper/internal/hosts$, desc: *operations }
+            - { pkg: slackhand/helper/internal/keeper$, desc: *operations }
             - { pkg: slackhand/helper/internal/login$, desc: *operations }
             - { pkg: slackhand/helper/internal/outbox$, desc: *operations }
             - { pkg: slackhand/helper/internal/service$, desc: *operations }

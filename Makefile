@@ -5,7 +5,7 @@ TAGS := sqlite_fts5
 PACKAGES := . ./helper/...
 LDFLAGS := -s -w $(if $(VERSION),-X slackhand/helper/internal/build.Version=$(VERSION:v%=%))
 
-.PHONY: build dist test test-go test-extension lint lint-go lint-extension lint-release bench node
+.PHONY: build dist docs test test-go test-extension lint lint-go lint-extension lint-release bench node
 
 build:
 	go build -tags $(TAGS) -o bin/ ./helper/cmd/...
@@ -37,8 +37,12 @@ lint-release:
 	@scripts/tools.sh goreleaser
 	$(TOOLS) goreleaser check
 
+docs:
+	go test -tags $(TAGS) ./helper/internal/cli -run TestReferencePages -update
+
 # One package at a time, so that each has the machine to itself.
-bench:
+bench: build
+	for program in helper/bench/*/main.go; do go run -tags $(TAGS) "./$${program%/*}" || exit; done
 	go test -tags $(TAGS) -p 1 -timeout 0 -run '^$$' -bench . $(PACKAGES)
 
 node_modules: package-lock.json | node

@@ -18,7 +18,10 @@ func TestEveryAgentSearchesUntilUninstall(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			u := installed(t, agent, search)
 			expect(t, u.prompt(agent, "what is the MTU?"), "RESULT", fact)
-			expect(t, u.model.Requests()[0].Body, "Read, search and post in the user's Slack")
+			// Codex lists its skills without their descriptions.
+			if !regexp.MustCompile(`Read, search and post in the user|- slack: `).MatchString(u.model.Requests()[0].Body) {
+				t.Error("the model was not told of the skill")
+			}
 
 			// The agent has now rewritten some of its own files.
 			expect(t, u.Run("slackhand", "install", "--agent", agent), "already set up")
@@ -87,7 +90,7 @@ func TestSlashCommands(t *testing.T) {
 
 func TestManifestsPassTheirValidators(t *testing.T) {
 	u := installed(t, "pi", agenttest.Calls())
-	adapters := gjson.Get(u.Run("slackhand", "config", "paths", "--json"), "data").Str + "/adapters"
+	adapters := gjson.Get(u.Run("slackhand", "config", "paths", "--json"), "data").Str + "/adapters/bundle"
 	expect(t, u.Run("claude", "plugin", "validate", "--strict", adapters), "Validation passed")
 	expect(t, u.Run("gemini", "extensions", "validate", adapters), "successfully validated")
 }

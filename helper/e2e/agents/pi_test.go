@@ -3,10 +3,14 @@
 package agents_test
 
 import (
-	"path/filepath"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/teamtest"
 )
 
 func TestPiPanelNeedsNoModel(t *testing.T) {
@@ -24,7 +28,7 @@ func TestPiPanelNeedsNoModel(t *testing.T) {
 		{"unread", "unread"},
 		{"test", "auth.test"},
 		{"doctor", "pi registration"},
-		{"tools", "hosted"},
+		{"tools", "search_messages"},
 		{"config set archive.days 30", "30"},
 		{"config get archive.days", "30"},
 		{"config reset archive.days", "90"},
@@ -40,8 +44,8 @@ func TestPiPanelNeedsNoModel(t *testing.T) {
 
 	printed, err := u.Command("pi", "-p", "/slack ops 20").Output()
 	must(t, err)
-	if expect(t, string(printed), "\n", fact); gjson.ValidBytes(printed) {
-		t.Errorf("print mode gave JSON: %s", printed)
+	if want := u.Run("slackhand", "read", "ops", "--limit", "20"); string(printed) != want {
+		t.Errorf("print mode gave %q, want %q", printed, want)
 	}
 
 	d.send(`{"type":"prompt","message":"/slack logout"}`)
@@ -54,11 +58,34 @@ func TestPiPanelNeedsNoModel(t *testing.T) {
 	}
 }
 
+func TestPiTellsOfAnArrivalOnTheForum(t *testing.T) {
+	u := installed(t, "pi", search)
+	bob := u.sim.AddPerson("bob")
+	u.sim.AddChannel("hub", u.id, bob)
+	other := teamtest.SignedIn(t, u.sim, bob, account.Session)
+	const unattended = "[writes]\nauto = ['#hub']\n"
+	other.Configure(unattended)
+	must(t, os.WriteFile(gjson.Get(u.Run("slackhand", "config", "paths", "--json"), "config").Str, []byte(unattended), 0o600))
+	asBob := []string{"SLACKHAND_HOME=" + other.Env["SLACKHAND_HOME"], "slackhand", "forum"}
+	u.Run("slackhand", "forum", "join", "hub", "--as", "ana")
+	u.Run("env", append(asBob, "join", "hub", "--as", "bob")...)
+
+	d := u.converse("pi", "--mode", "rpc")
+	for deadline := time.Now().Add(time.Minute); u.sim.Sockets() == 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("pi never began to listen")
+		}
+	}
+	u.Run("env", append(asBob, "ask", "ana", "Write the postmortem", "--body", "Please.")...)
+	expect(t, d.await(`message%"Agent forum:*"`).Raw, "bob", "Write the postmortem")
+	if len(u.model.Requests()) > 0 {
+		t.Error("the task started a turn")
+	}
+}
+
 func TestTheCheckoutIsAPiPackage(t *testing.T) {
 	u := newUser(t, search)
-	folder, err := filepath.Abs(checkout)
-	must(t, err)
-	u.Run("pi", "install", folder)
+	u.Run("pi", "install", absolute(t, "."))
 	expect(t, u.prompt("pi", "/slack-search mtu"), "RESULT", fact)
 	expect(t, u.model.Requests()[0].Body, "Query: mtu", "skills/slack/SKILL.md")
 

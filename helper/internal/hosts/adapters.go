@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,9 +17,12 @@ import (
 	"slackhand/helper/internal/config"
 )
 
-// adapters is the folder that the agents' links point into. As a whole it is
-// also a Claude plugin and a Gemini extension.
+// adapters is the folder that the agents' links point into.
 func (m Machine) adapters() string { return filepath.Join(m.Paths.Data, "adapters") }
+
+// bundle is the part of the adapters that is both a Claude plugin and a Gemini
+// extension. It stands apart, as Codex renames skills that lie inside a plugin.
+const bundle = "bundle/"
 
 // manifests maps each manifest to the place where its agent looks for it.
 var manifests = map[string]string{
@@ -40,7 +44,7 @@ func (m Machine) render() (map[string]string, error) {
 		text := string(content)
 		switch folder, _, _ := strings.Cut(name, "/"); {
 		case manifests[name] != "":
-			files[manifests[name]], err = m.stamp(text)
+			files[bundle+manifests[name]], err = m.stamp(text)
 		case name == "extension/binary.ts":
 			quoted, _ := json.Marshal(m.Binary)
 			files[name] = strings.Replace(text, `"slackhand"`, string(quoted), 1)
@@ -52,6 +56,11 @@ func (m Machine) render() (map[string]string, error) {
 		}
 		return err
 	})
+	for name, text := range maps.Clone(files) {
+		if strings.HasPrefix(name, "skills/") || strings.HasPrefix(name, "commands/") {
+			files[bundle+name] = text
+		}
+	}
 	files[geminiSkill+"/SKILL.md"] = strings.Replace(files["skills/slack/SKILL.md"], "name: slack\n", "name: "+geminiSkill+"\n", 1)
 	return files, err
 }
