@@ -1,4 +1,4 @@
-package slackhand_test
+package hosts_test
 
 import (
 	"io/fs"
