@@ -89,7 +89,7 @@ func (w *Workspace) fileJSON(f *file) object {
 	if f.Mode != "" {
 		return object{"id": f.ID, "mode": f.Mode}
 	}
-	folder, name := w.origin+"/files-pri/"+w.TeamID+"-"+f.ID+"/", url.PathEscape(strings.ReplaceAll(cmp.Or(f.Name, "file"), "/", "_"))
+	folder, name := w.origin+"/files-pri/"+w.TeamID+"-"+f.ID+"/", url.PathEscape(strings.ReplaceAll(cmp.Or(strings.Trim(f.Name, "."), "file"), "/", "_"))
 	fields := object{
 		"id": f.ID, "user": f.User, "name": f.Name, "title": f.Title, "created": f.created, "timestamp": f.created,
 		"mimetype": f.mimetype(), "filetype": strings.TrimPrefix(path.Ext(f.Name), "."), "size": len(f.bytes()),

@@ -3,13 +3,15 @@ package tools
 import (
 	"context"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"slackhand/helper/internal/view"
 	"slackhand/helper/workspace"
 )
 
 func readTools() []tool {
 	return []tool{
-		define(spec{name: "read_messages", description: "Read the newest messages of channels or DMs, or a thread. Names work directly, with no lookup first. " +
+		defineRich(spec{name: "read_messages", description: "Read the newest messages of channels or DMs, or a thread. Names work directly, with no lookup first. " +
 			"The cursor goes on to older messages."}, readMessages),
 		define(spec{name: "search_messages", description: "Search Slack messages by words. Each result starts with CHANNEL/TS, which read_messages opens as a thread. " +
 			"workspace can be all."}, searchMessages),
@@ -29,11 +31,15 @@ func readMessages(ctx context.Context, c call, args struct {
 	Offline        bool    `json:"offline" doc:"Archive only"`
 	paged
 	inWorkspace
-}) (string, error) {
-	return as(view.Messages)(c.client.Read(ctx, workspace.ReadRequest{
+}) (*mcp.CallToolResult, error) {
+	page, files, err := c.client.ReadWithFiles(ctx, workspace.ReadRequest{
 		Workspace: args.Workspace, Targets: args.Target.targets(), Since: args.Since, Until: args.Until, From: args.From,
 		Threads: args.Threads, Offline: args.Offline, IncludeDeleted: args.IncludeDeleted, Paging: args.paging(),
-	}))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return withImages(view.MessagesWithFiles(page, files), files...), nil
 }
 
 func searchMessages(ctx context.Context, c call, args struct {
