@@ -7,6 +7,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/mattn/go-sqlite3"
+	"golang.org/x/sync/semaphore"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/archive/journal"
@@ -43,7 +45,8 @@ var errBusy = errors.New("another writer holds the archive")
 
 // Archive is safe for use by several goroutines.
 type Archive struct {
-	dir string
+	dir    string
+	writer *semaphore.Weighted
 
 	mutex  sync.Mutex
 	opened *index // nil until first used
@@ -72,7 +75,7 @@ func Open(dir string) (*Archive, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.From(err)
 	}
-	return &Archive{dir: dir}, nil
+	return &Archive{dir: dir, writer: semaphore.NewWeighted(1)}, nil
 }
 
 // Close releases the files. Operations that are under way fail.
@@ -160,24 +163,43 @@ func (a *Archive) tryWrite(ctx context.Context, change func(*index) error) error
 }
 
 func (a *Archive) locked(ctx context.Context, wait bool, work func() error) error {
-	if err := os.MkdirAll(a.dir, config.DirMode); err != nil {
+	unlock, err := a.lock(ctx, wait)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.New(fault.Unavailable, "another process is writing or indexing the archive: %w", err).Then("try again shortly")
+	} else if err != nil {
 		return a.explain(err)
 	}
-	lock := flock.New(filepath.Join(a.dir, lockName), flock.SetPermissions(config.FileMode))
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		if !wait {
-			return errBusy
-		}
-		if _, err = lock.TryLockContext(ctx, lockPoll); errors.Is(err, context.DeadlineExceeded) {
-			return fault.New(fault.Unavailable, "another process is writing or indexing the archive: %w", err).Then("try again shortly")
-		}
-	}
-	if err != nil {
-		return a.explain(err)
-	}
-	defer lock.Close()
+	defer unlock()
 	return a.explain(work())
+}
+
+// lock queues this process's writers, so that only one polls the file.
+func (a *Archive) lock(ctx context.Context, wait bool) (unlock func(), err error) {
+	if !a.writer.TryAcquire(1) {
+		if !wait {
+			return nil, errBusy
+		}
+		if err := a.writer.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+	}
+	file := flock.New(filepath.Join(a.dir, lockName), flock.SetPermissions(config.FileMode))
+	unlock = func() {
+		_ = file.Close() // closing ends the lock whatever it returns
+		a.writer.Release(1)
+	}
+	var held bool
+	if err = os.MkdirAll(a.dir, config.DirMode); err == nil {
+		held, err = file.TryLock()
+	}
+	if err == nil && !held && wait {
+		held, err = file.TryLockContext(ctx, lockPoll)
+	}
+	if !held {
+		unlock()
+		return nil, cmp.Or(err, errBusy)
+	}
+	return unlock, nil
 }
 
 // healed brings the index up to the log and runs work, on a new index if this

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	_ "embed"
@@ -35,10 +36,11 @@ var errBrokenIndex = errors.New("the index does not fit the log")
 // index is a database together with the log that it describes. Its queries are
 // short and take no context, which would cost the driver a goroutine a row.
 type index struct {
-	dir             string
-	log             *journal.Log
-	db              *sql.DB
-	logFile, dbFile fs.FileInfo
+	dir     string
+	log     *journal.Log
+	db      *sql.DB
+	logFile fs.FileInfo
+	dbName  string
 
 	knownWords wordSet // for the holder of the write lock
 }
@@ -60,14 +62,11 @@ func openIndex(dir string) (*index, error) {
 	if x.logFile, err = log.Stat(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	name, err := os.Readlink(filepath.Join(dir, indexName))
-	if err == nil {
-		x.dbFile, err = os.Stat(filepath.Join(dir, name))
-	}
-	if err != nil {
+	x.dbName, _ = os.Readlink(filepath.Join(dir, indexName))
+	if _, same := x.onDisk(); !same {
 		return nil, errors.Join(errBrokenIndex, log.Close())
 	}
-	x.db = openDatabase(filepath.Join(dir, name))
+	x.db = openDatabase(filepath.Join(dir, x.dbName))
 	return x, nil
 }
 
@@ -82,12 +81,14 @@ func (x *index) close() error { return errors.Join(x.db.Close(), x.log.Close()) 
 
 // onDisk reports whether the folder still holds these files, and the log's size.
 func (x *index) onDisk() (logSize int64, same bool) {
+	link := filepath.Join(x.dir, indexName)
+	dbName, linkErr := os.Readlink(link)
+	_, dbErr := os.Stat(link)
 	logFile, logErr := os.Stat(filepath.Join(x.dir, logName))
-	dbFile, dbErr := os.Stat(filepath.Join(x.dir, indexName))
-	if logErr != nil || dbErr != nil {
+	if cmp.Or(linkErr, dbErr, logErr) != nil {
 		return 0, false
 	}
-	return logFile.Size(), os.SameFile(logFile, x.logFile) && os.SameFile(dbFile, x.dbFile)
+	return logFile.Size(), dbName == x.dbName && os.SameFile(logFile, x.logFile)
 }
 
 func (x *index) progress() (at progress, err error) {

@@ -103,7 +103,7 @@ func (x *index) find(s Search, after hit) (hits []hit, bounded bool, err error) 
 		if hits, err = newest(after.floor, after.top, -1); err != nil {
 			return nil, false, err
 		}
-		bounded = len(hits) >= RankedAtOnce
+		bounded = after.floor > low
 		hits = slices.DeleteFunc(ranked(hits, after.floor, after.top), func(h hit) bool { return byRank(h, after) <= 0 })
 	}
 	if s.Newest || rank.terms == 0 {

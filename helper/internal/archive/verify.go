@@ -71,7 +71,7 @@ func (a *Archive) dropDamage(ctx context.Context) (damaged int64, err error) {
 func (x *index) verify(ctx context.Context) (live int, damaged int64, err error) {
 	var verdict string
 	var rows, postings, total int
-	err = x.db.QueryRow(`SELECT (SELECT * FROM pragma_integrity_check(1)), (SELECT count(*) FROM messages),
+	err = x.db.QueryRow(`SELECT (SELECT * FROM pragma_integrity_check LIMIT 1), (SELECT count(*) FROM messages),
 		(SELECT count(*) FROM postings), (SELECT coalesce(sum(messages), 0) FROM channels)`).Scan(&verdict, &rows, &postings, &total)
 	if err != nil {
 		return 0, 0, err
