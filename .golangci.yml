@@ -81,3 +81,8 @@ linters:
           files: ["**/helper/{internal,workspace,cmd/slackhand}/**", "!**/helper/internal/{slacksim,*test}/**", "!$test"]
           deny:
             - { pkg: slackhand/helper/internal/slacksim, desc: the simulator is no part of the product }
+        templates:
+          files: ["**/helper/{internal,workspace,cmd/slackhand}/**", "!**/helper/internal/{slacksim,*test}/**", "!$test"]
+          deny:
+            - { pkg: text/template, desc: &templates "it makes the linker keep every method, which costs megabytes at start" }
+            - { pkg: html/template, desc: *templates }

@@ -8,7 +8,7 @@ LDFLAGS := -s -w $(if $(VERSION),-X slackhand/helper/internal/build.Version=$(VE
 .PHONY: build dist docs test test-go test-extension lint lint-go lint-extension lint-release bench node
 
 build:
-	go build -tags $(TAGS) -o bin/ ./helper/cmd/...
+	go build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./helper/cmd/...
 
 dist:
 	go build -tags $(TAGS) -trimpath -ldflags '$(LDFLAGS)' -o dist/slackhand ./helper/cmd/slackhand

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"text/template"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -44,10 +43,9 @@ func Install(m hosts.Machine, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	content, err := u.render()
-	result := Result{Path: u.path, DryRun: options.DryRun, Changed: old != content, Content: withoutPasswords(content), Commands: u.start}
-	if err != nil || options.DryRun || !result.Changed {
-		return result, err
+	result := Result{Path: u.path, DryRun: options.DryRun, Changed: old != u.content, Content: withoutPasswords(u.content), Commands: u.start}
+	if options.DryRun || !result.Changed {
+		return result, nil
 	}
 	if old != "" && !options.Force {
 		return Result{}, fault.New(fault.Invalid, "%s exists, with other content", u.path).
@@ -58,7 +56,7 @@ func Install(m hosts.Machine, options Options) (Result, error) {
 			return Result{}, err
 		}
 	}
-	return result, renameio.WriteFile(u.path, []byte(content), config.FileMode)
+	return result, renameio.WriteFile(u.path, []byte(u.content), config.FileMode)
 }
 
 // Uninstall removes the unit.
@@ -100,8 +98,8 @@ func (u unit) check(ctx context.Context, content string, bridge bool) hosts.Find
 	if bridge {
 		name, install = "bridge service", install+" --bridge"
 	}
-	if !strings.Contains(content, systemdWord(u.Binary)) && !strings.Contains(content, template.HTMLEscapeString(u.Binary)) {
-		return hosts.Finding{Name: name, Detail: u.path + " does not run " + u.Binary, Fix: "run `" + install + "`"}
+	if !strings.Contains(content, u.program) {
+		return hosts.Finding{Name: name, Detail: u.path + " does not run " + u.program, Fix: "run `" + install + "`"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

@@ -3,12 +3,12 @@ package service
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
-	"text/template"
 
 	"slackhand"
 	"slackhand/helper/fault"
@@ -18,82 +18,91 @@ import (
 // mark is in every unit that slackhand writes.
 const mark = "Written by `slackhand service install`."
 
-// unit is one service, as one system's service manager sees it. The exported
-// fields are for the templates.
-type unit struct {
-	Name, Description string
-	Binary            string
-	Args              []string
-	Environment       map[string]string
-	Log               string // launchd keeps no log of its own
+// job is what a service is to run, on any system.
+type job struct {
+	name, description string
+	command           []string
+	environment       [][2]string
+}
 
-	template    string
-	path        string
-	enabledLink string   // what `systemctl enable` creates
-	start, stop []string // lines for the user's shell
-	running     []string // a command that succeeds while the service runs
+// unit is a job as one system's service manager sees it.
+type unit struct {
+	path, content string
+	program       string   // the binary's path, as the content spells it
+	enabledLink   string   // what `systemctl enable` creates
+	start, stop   []string // lines for the user's shell
+	running       []string // a command that succeeds while the service runs
 }
 
 func newUnit(m hosts.Machine, options Options) (unit, error) {
-	u := unit{
-		Name: "slackhand", Description: "Keep slackhand's archives synced and the agent forum watched",
-		Binary: m.Binary, Args: []string{"sync", "--watch"}, Environment: map[string]string{},
+	switch system := strings.ToLower(cmp.Or(options.GOOS, runtime.GOOS)); system {
+	case "linux":
+		return newJob(m, options).systemd(cmp.Or(m.Getenv("XDG_CONFIG_HOME"), filepath.Join(m.Getenv("HOME"), ".config"))), nil
+	case "darwin", "macos":
+		return newJob(m, options).launchd(m.Getenv("HOME"), m.Paths.State), nil
+	default:
+		return unit{}, fault.New(fault.Invalid, "there is no service for %q", system).Suggest("linux", "darwin")
 	}
+}
+
+func newJob(m hosts.Machine, options Options) job {
+	j := job{name: "slackhand", description: "Keep slackhand's archives synced and the agent forum watched", command: []string{m.Binary, "sync", "--watch"}}
 	// A service starts without the shell's variables.
 	variables := hosts.Variables()
 	if options.Bridge {
-		u.Name, u.Description = "slackhand-bridge", "Relay Slack threads to a coding agent"
-		u.Args = []string{"bridge", "run"}
+		j = job{name: "slackhand-bridge", description: "Relay Slack threads to a coding agent", command: []string{m.Binary, "bridge", "run"}}
 		variables = append(variables, "PATH") // to find the agent
 	}
 	for _, name := range variables {
-		if value := m.Getenv(name); value != "" {
-			u.Environment[name] = value
+		value := m.Getenv(name)
+		if value == "" {
+			continue
 		}
+		if name == "SLACKHAND_HOME" {
+			value = filepath.Dir(m.Paths.Config) // it may have been relative
+		}
+		j.environment = append(j.environment, [2]string{name, value})
 	}
-	if u.Environment["SLACKHAND_HOME"] != "" {
-		u.Environment["SLACKHAND_HOME"] = filepath.Dir(m.Paths.Config) // it may have been relative
-	}
-
-	switch system := strings.ToLower(cmp.Or(options.GOOS, runtime.GOOS)); system {
-	case "linux":
-		u.forSystemd(cmp.Or(m.Getenv("XDG_CONFIG_HOME"), filepath.Join(m.Getenv("HOME"), ".config")))
-	case "darwin", "macos":
-		u.forLaunchd(m.Getenv("HOME"), m.Paths.State)
-	default:
-		return u, fault.New(fault.Invalid, "there is no service for %q", system).Suggest("linux", "darwin")
-	}
-	return u, nil
+	return j
 }
 
-func (u *unit) forSystemd(configHome string) {
-	folder, file := filepath.Join(configHome, "systemd", "user"), u.Name+".service"
-	u.template, u.path = "systemd.tmpl", filepath.Join(folder, file)
-	u.enabledLink = filepath.Join(folder, "default.target.wants", file)
+func (j job) systemd(configHome string) unit {
+	program := systemdWord(j.command[0])
+	values := map[string]string{"description": j.description, "command": program + " " + strings.Join(j.command[1:], " ")}
+	for _, variable := range j.environment {
+		values["environment"] += "\nEnvironment=" + systemdWord(variable[0]+"="+variable[1])
+	}
 	const systemctl = "systemctl --user "
-	u.start = []string{systemctl + "daemon-reload", systemctl + "enable --now " + file}
-	u.stop = []string{systemctl + "stop " + file, systemctl + "daemon-reload"}
-	u.running = strings.Fields(systemctl + "is-active " + file)
-}
-
-func (u *unit) forLaunchd(home, state string) {
-	file := filepath.Join("Library", "LaunchAgents", u.Name+".plist")
-	u.template, u.path = "launchd.tmpl", filepath.Join(home, file)
-	u.Log = filepath.Join(state, u.Name+".log")
-	u.start = []string{"launchctl bootstrap gui/$(id -u) ~/" + file}
-	u.stop = []string{"launchctl bootout gui/$(id -u)/" + u.Name}
-	u.running = []string{"launchctl", "print", fmt.Sprintf("gui/%d/%s", os.Getuid(), u.Name)}
-}
-
-func (u unit) render() (string, error) {
-	functions := template.FuncMap{"join": strings.Join, "systemd": systemdWord}
-	layout, err := template.New(u.template).Funcs(functions).ParseFS(slackhand.Assets, "manifests/service/"+u.template)
-	if err != nil {
-		return "", err
+	folder, file := filepath.Join(configHome, "systemd", "user"), j.name+".service"
+	return unit{
+		path: filepath.Join(folder, file), content: fill("slackhand.service", values), program: program,
+		enabledLink: filepath.Join(folder, "default.target.wants", file),
+		start:       []string{systemctl + "daemon-reload", systemctl + "enable --now " + file},
+		stop:        []string{systemctl + "stop " + file, systemctl + "daemon-reload"},
+		running:     strings.Fields(systemctl + "is-active " + file),
 	}
-	var text strings.Builder
-	err = layout.Execute(&text, u)
-	return text.String(), err
+}
+
+func (j job) launchd(home, state string) unit {
+	values := map[string]string{"name": j.name, "log": html.EscapeString(filepath.Join(state, j.name+".log"))}
+	for _, word := range j.command {
+		values["command"] += "\n    <string>" + html.EscapeString(word) + "</string>"
+	}
+	for _, variable := range j.environment {
+		values["environment"] += "\n    <key>" + variable[0] + "</key>\n    <string>" + html.EscapeString(variable[1]) + "</string>"
+	}
+	file := filepath.Join("Library", "LaunchAgents", j.name+".plist")
+	return unit{
+		path: filepath.Join(home, file), content: fill("slackhand.plist", values), program: html.EscapeString(j.command[0]),
+		start:   []string{"launchctl bootstrap gui/$(id -u) ~/" + file},
+		stop:    []string{"launchctl bootout gui/$(id -u)/" + j.name},
+		running: []string{"launchctl", "print", fmt.Sprintf("gui/%d/%s", os.Getuid(), j.name)},
+	}
+}
+
+func fill(manifest string, values map[string]string) string {
+	layout, _ := slackhand.Assets.ReadFile("manifests/service/" + manifest) // it is embedded
+	return os.Expand(string(layout), func(name string) string { return values[name] })
 }
 
 // systemdWord quotes a value where it needs that. A percent sign would start a specifier.
