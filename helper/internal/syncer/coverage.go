@@ -103,14 +103,6 @@ func (l ledger) span(ctx context.Context, t *team.Team) (message.Range, error) {
 	return commonSpan(ctx, t, states)
 }
 
-func (l ledger) summarize(ctx context.Context, t *team.Team) error {
-	span, err := l.span(ctx, t)
-	if err != nil {
-		return err
-	}
-	return remember(ctx, t, coverageCache, summary{Span: span, Exclude: t.Config.Exclude, Known: true})
-}
-
 func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (message.Range, error) {
 	_, hasImports, err := export.Covered(ctx, t.Archive, "")
 	if err != nil || len(states) == 0 {

@@ -28,7 +28,7 @@ type pass struct {
 	deadline time.Time
 	began    message.TS
 	last     lastSync
-	jobs     []*job
+	jobs     []*job // nil until Slack has answered
 
 	mutex    sync.Mutex
 	progress Progress
@@ -94,6 +94,7 @@ func (p *pass) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	p.jobs = make([]*job, 0, len(conversations))
 	for _, conversation := range conversations {
 		seen, marked := markers[conversation.ID]
 		// Archived channels and closed DMs have no markers until something happens in them.

@@ -80,15 +80,28 @@ func (p *pass) finish(ctx context.Context, stop error) (Result, error) {
 	return result, cmp.Or(err, remember(ctx, p.Team, lastCache, p.last))
 }
 
+// ledger returns the states as the pass leaves them, and keeps their summary for Coverage.
+func (p *pass) ledger(ctx context.Context) (ledger, error) {
+	if p.jobs == nil {
+		return loadLedger(ctx, p.Team)
+	}
+	l := ledger{listed: true, states: make(map[string]state, len(p.jobs))}
+	for _, j := range p.jobs {
+		l.conversations, l.states[j.ID] = append(l.conversations, j.Conversation), j.state
+	}
+	span, err := l.span(ctx, p.Team)
+	if err != nil {
+		return l, err
+	}
+	return l, remember(ctx, p.Team, coverageCache, summary{Span: span, Exclude: p.Config.Exclude, Known: true})
+}
+
 var errInterrupted = errors.New("it was interrupted")
 
 // outcome sums the pass up. To be stopped is an error only if going on would not help.
 func (p *pass) outcome(ctx context.Context, stop error) (Result, error) {
 	result := Result{Workspace: p.Account.Name, Changes: p.progress.Changes}
-	l, err := loadLedger(ctx, p.Team)
-	if err == nil && p.jobs != nil {
-		err = l.summarize(ctx, p.Team)
-	}
+	l, err := p.ledger(ctx)
 	result.Conversations = len(l.conversations)
 	result.Left, result.Skipped = l.backlog(ctx, p.Team)
 	for _, j := range p.jobs {

@@ -156,6 +156,25 @@ func TestADeletedMessageIsKeptAndMarked(t *testing.T) {
 	}
 }
 
+func TestTheFirstMessageCountsAsDeletedOnlyWhereRetentionIsUnlikely(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	expiring := w.channel("expiring")
+	first, lone := w.post(w.ops, 10, "first"), w.post(expiring, 10, "days before the next")
+	w.fill(w.ops, 10, 2)
+	next := w.post(expiring, 8, "next")
+	w.fill(expiring, 8, 2)
+	w.sync()
+	w.Delete(w.ops, first)
+	for _, limit := range []message.TS{lone + 1, next + 1} {
+		w.Expire(expiring, limit.Time())
+		w.sync()
+	}
+	if w.has(w.ops, first) || !w.has(expiring, lone) || !w.has(expiring, next) {
+		t.Errorf("%d messages are left, want 6", w.status().Messages)
+	}
+}
+
 func TestRaisingDaysFetchesOnlyTheOlderPart(t *testing.T) {
 	forEachLogin(t, func(t *testing.T, kind account.Kind) {
 		w := newWorld(t, kind)

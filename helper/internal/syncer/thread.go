@@ -9,9 +9,6 @@ import (
 	"slackhand/helper/message"
 )
 
-// tombstone is the subtype of what Slack leaves of a deleted root that has replies.
-const tombstone = "tombstone"
-
 type thread struct {
 	root        message.TS
 	rootDeleted bool // the history has proved it

@@ -128,7 +128,10 @@ func (w *walker) readPage(ctx context.Context) error {
 	if len(page.Records) > 0 {
 		w.oldest, w.Newest = page.Records[0].TS, max(w.Newest, page.Records[len(page.Records)-1].TS)
 	}
-	proven := provenSince(page, asked)
+	proven, err := w.job.provenSince(ctx, page, asked)
+	if err != nil {
+		return err
+	}
 	span.Since = min(w.oldest, proven)
 	stored, err := w.outline(ctx, span)
 	if err != nil {
@@ -147,23 +150,6 @@ func (w *walker) readPage(ctx context.Context) error {
 	w.chooseThreads(page.Records, shown, message.Range{Since: proven, Until: span.Until})
 	w.limit, w.lively = 0, 0
 	return nil
-}
-
-// provenSince returns the time from which a message that the page lacks has been
-// deleted. Before the oldest one that is shown, the plan may hide it, or
-// retention may have removed it, which it does after a day at the soonest.
-func provenSince(page slack.Page, asked time.Time) message.TS {
-	if page.Next != "" {
-		return page.Records[0].TS
-	}
-	proven := message.Latest
-	if !page.Limited {
-		proven = message.At(asked.Add(-day))
-	}
-	if oldest := slices.IndexFunc(page.Records, func(r message.Record) bool { return r.Subtype != tombstone }); oldest >= 0 {
-		proven = min(proven, page.Records[oldest].TS)
-	}
-	return proven
 }
 
 // store keeps what is wanted of a page, marks what it lacks, and returns what it shows.
