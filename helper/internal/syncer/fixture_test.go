@@ -115,6 +115,30 @@ func (w *world) coverage(channels ...string) Covered {
 	return covered
 }
 
+// visible returns which messages of the channel the archive shows.
+func (w *world) visible(channel string) map[message.TS]bool {
+	w.t.Helper()
+	stored, err := w.home.Default().Archive.Outline(w.t.Context(), channel, message.Range{})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	shown := map[message.TS]bool{}
+	for _, record := range stored {
+		shown[record.TS] = !record.Deleted
+	}
+	return shown
+}
+
+func (w *world) wantTrueCoverage(channel string) {
+	w.t.Helper()
+	covered, shown := w.coverage(channel), w.visible(channel)
+	for _, record := range w.Messages(channel) {
+		if record.TS.Time().Before(covered.AsOf) && !shown[record.TS] {
+			w.t.Fatalf("the coverage %+v lacks %v", covered, record.TS)
+		}
+	}
+}
+
 func (w *world) status() WorkspaceStatus {
 	w.t.Helper()
 	status, err := ReadStatus(w.t.Context(), w.home.Registry, "")

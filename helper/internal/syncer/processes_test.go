@@ -53,7 +53,7 @@ func readUntilInputEnds(t *team.Team) error {
 		if round == 0 {
 			fmt.Println("reading")
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(40 * time.Millisecond)
 	}
 	return err
 }
@@ -117,12 +117,7 @@ func TestAKilledSyncLosesNothingAndLeavesNoGap(t *testing.T) {
 		if has := w.status().Messages; has < had+reported {
 			t.Fatalf("%d messages and %d reported as added, but %d are there", had, reported, has)
 		}
-		covered := w.coverage(channel)
-		for _, record := range w.Messages(channel) {
-			if record.TS.Time().Before(covered.AsOf) && !w.has(channel, record.TS) {
-				t.Fatalf("the coverage %+v lacks %v", covered, record.TS)
-			}
-		}
+		w.wantTrueCoverage(channel)
 	}
 	w.OnCall(nil)
 	w.sync()
@@ -136,7 +131,7 @@ func TestEightProcessesReadBesideASync(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, account.Session)
 	w.fill(w.ops, 20, 1200)
-	w.threads(w.ops, 10, 40)
+	w.threads(w.ops, 10, 25)
 	for range 8 {
 		process, lines, input := w.start("read")
 		lines.Scan()

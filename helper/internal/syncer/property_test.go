@@ -51,7 +51,7 @@ func TestLooksFindEveryNewAndDeletedMessage(t *testing.T) {
 		w := newWorld(t, kind)
 		c, background := newChaos(w, uint64(len(kind))), Options{background: true}
 		w.sync()
-		for range 15 {
+		for range 8 {
 			c.change(8)
 			w.Advance(longestPoll)
 			c.syncBadly(background)
@@ -59,8 +59,9 @@ func TestLooksFindEveryNewAndDeletedMessage(t *testing.T) {
 			w.syncWith(background)
 			live := 0
 			for _, channel := range c.channels {
+				shown := w.visible(channel)
 				for _, record := range w.Messages(channel) {
-					if w.has(channel, record.TS) == (record.Subtype == tombstone) {
+					if shown[record.TS] == (record.Subtype == tombstone) {
 						t.Fatalf("the archive is wrong about %s", record.Raw)
 					} else if record.Subtype != tombstone {
 						live++

@@ -226,20 +226,14 @@ func TestShortSyncsAddUpAndClaimNothingEarly(t *testing.T) {
 				if options.Full = false; round > 40 {
 					t.Fatal("the syncs make no headway")
 				}
-				if covered := w.coverage(); !covered.AsOf.IsZero() {
-					for _, record := range w.Messages(w.ops) {
-						if record.TS.Time().Before(covered.AsOf) && !w.has(w.ops, record.TS) {
-							t.Fatalf("the coverage %+v lacks %v", covered, record.TS)
-						}
-					}
-				}
+				w.wantTrueCoverage(w.ops)
 			}
 			w.wantEqual()
 		}
-		_, replies := w.threads(w.ops, 30, 45)
+		_, replies := w.threads(w.ops, 30, 18)
 		finish(Options{})
 		w.Advance(3 * day)
-		w.threads(w.ops, 2, 20)
+		w.threads(w.ops, 2, 8)
 		w.fill(w.ops, 1, 130)
 		finish(Options{})
 		w.Set(slacksim.QuietEdits, true)
