@@ -15,14 +15,35 @@ const (
 	longestWait = 10 * time.Minute
 	// failuresInARow mean that Slack is in trouble, and not one conversation.
 	failuresInARow = 8
+	// cheapSweep is the cost in calls up to which a change may be answered by a sweep at once.
+	cheapSweep = 40
 )
 
-// paced returns the context for one call. A sync that someone asked for begins
-// at the pace of their own calls, so that a small workspace is done at once.
+// headStart is how many calls a sync makes at the pace of a user's own, so
+// that a small workspace is done at once.
+func (p *pass) headStart() int {
+	if p.background {
+		return 0
+	}
+	return 2 * p.Config.Slack.CallsPerMinute
+}
+
+// affords books a sweep where a look would do, as long as that keeps nobody waiting.
+func (p *pass) affords(cost int) bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if cost > cheapSweep || p.booked+cost > p.headStart() {
+		return false
+	}
+	p.booked += cost
+	return true
+}
+
+// paced returns the context for one call.
 func (p *pass) paced(ctx context.Context) context.Context {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.calls++; p.background || p.calls > 2*p.Config.Slack.CallsPerMinute {
+	if p.calls++; p.calls > p.headStart() {
 		ctx = slack.Background(ctx)
 	}
 	return slack.WaitUntil(ctx, time.Now().Add(longestWait))

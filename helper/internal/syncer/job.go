@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// cheapSweep is the cost in calls up to which a change is answered by a sweep at once.
-	cheapSweep = 40
 	// A conversation is swept this often if changes may hide in it, and this often in any case.
 	flaggedSweepEvery = day
 	quietSweepEvery   = 7 * day
@@ -130,8 +128,10 @@ func (j *job) routineDue() bool {
 
 // catchUp fetches what is newest.
 func (j *job) catchUp(ctx context.Context) error {
-	cheap := !j.pass.background && j.seen.Whole() && j.inDoubt() && j.Cost <= cheapSweep
-	if j.Sweep == nil && (j.isNew() || j.Owed && !j.pass.background || cheap) {
+	if j.needsLook() && j.seen.Whole() && j.inDoubt() && !j.Owed {
+		j.Owed = j.pass.affords(j.Cost)
+	}
+	if j.Sweep == nil && (j.isNew() || j.Owed && !j.pass.background) {
 		j.beginSweep()
 		return j.continueSweep(ctx, firstSteps)
 	}

@@ -34,6 +34,7 @@ type pass struct {
 	progress Progress
 	answer   time.Time // when Slack last answered
 	calls    int
+	booked   int // calls for sweeps where a look would do
 	failures int
 	stop     error
 	authors  map[string]int
