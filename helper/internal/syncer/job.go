@@ -45,6 +45,8 @@ func newJob(p *pass, conversation message.Conversation, stored state, seen Marke
 	}
 	if p.Full && !j.isNew() {
 		j.Owed, j.Sweep = true, nil
+	} else if p.Full && j.Sweep != nil { // a first sweep is finished before it is repeated
+		j.Owed = true
 	}
 	if j.Sweep != nil {
 		j.Sweep.Floor = max(j.Sweep.Floor, j.floor())

@@ -56,6 +56,16 @@ func TestShortSyncsAddUpAndClaimNothingEarly(t *testing.T) {
 	})
 }
 
+func TestAFullSyncRereadsWhatAnUnfinishedFirstOneHadStored(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Bot)
+	_, replies := w.threads(w.ops, 30, 8)
+	w.stopAfter(5, Options{})
+	w.Edit(w.ops, replies[7], "edited")
+	w.syncWith(Options{Full: true})
+	w.wantEqual()
+}
+
 func TestEveryConversationGetsItsNewestMessagesBeforeAnyGetsAll(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, account.Session)
