@@ -11,7 +11,7 @@ build:
 	go build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./helper/cmd/...
 
 dist:
-	go build -tags $(TAGS) -trimpath -ldflags '$(LDFLAGS)' -o dist/slackhand ./helper/cmd/slackhand
+	go build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o dist/slackhand ./helper/cmd/slackhand
 	scripts/dist.sh "$(CURDIR)/dist/slackhand" dist
 
 test: lint test-extension test-go

@@ -14,7 +14,7 @@ import (
 )
 
 // patience is generous, because an agent starts slowly on a busy machine.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 // offline switches off everything for which the agents would use the network.
 var offline = []string{

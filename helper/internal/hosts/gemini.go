@@ -29,7 +29,7 @@ func setUpGemini(m Machine, folder string, options Options) (setup, error) {
 		return change{Part: part, Kind: fileKind, Path: filepath.Join(folder, "policies", name), Value: "# Written by `slackhand install`.\n" + rules}
 	}
 	changes := []change{
-		policy(Dialog, "slackhand.toml", geminiRule(confirmTool, "ask_user", 999)+geminiRule("*", "allow", 0)),
+		policy(Dialog, "slackhand.toml", geminiRule(confirmTool, "ask_user", 999)),
 		{
 			Part: Registration, Kind: memberKind,
 			Path: filepath.Join(folder, "settings.json"),
@@ -38,7 +38,7 @@ func setUpGemini(m Machine, folder string, options Options) (setup, error) {
 			Value: object{"command": m.Binary, "args": serve(true), "trust": false},
 		},
 	}
-	// Under --acp a wildcard matches nothing, so each tool is named as well.
+	// By name: a wildcard would also allow a project's own server called slack.
 	var named string
 	for _, tool := range options.Tools {
 		if tool != confirmTool {

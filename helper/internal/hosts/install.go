@@ -2,8 +2,10 @@ package hosts
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"slackhand/helper/fault"
 )
@@ -154,29 +156,31 @@ func (j *job) apply(want change) error {
 	if err != nil {
 		return err
 	}
-	if found == foreign {
+	switch found {
+	case foreign:
 		j.step(Keep, want)
 		return nil
-	}
-	// A permission that is there already may be the user's. A link to the
-	// adapters, or an entry that starts this very binary, cannot be.
-	if found == absent || want.Kind != ruleKind && want.Kind != itemKind {
-		j.ledger.record(j.agent, want)
-	}
-	switch found {
 	case absent:
 		j.step(Add, want)
+		// Recorded first, so that a crash leaves nothing that uninstall does not know of.
+		j.ledger.record(j.agent, want)
 	case outdated:
 		j.step(Update, want)
 	}
-	if found == current || j.DryRun {
-		return nil
+	if found != current && !j.DryRun {
+		if err := j.ledger.save(); err != nil {
+			return err
+		}
+		if err := editors[want.Kind].put(merged, &j.ledger.Scaffolding); err != nil {
+			return err
+		}
 	}
-	// Saved first, so that a crash leaves nothing that uninstall does not know of.
-	if err := j.ledger.save(); err != nil {
-		return err
+	// A permission that was there already may be the user's. A link to the
+	// adapters, or an entry that starts this very binary, cannot be.
+	if want.Kind != ruleKind && want.Kind != itemKind {
+		j.ledger.record(j.agent, want)
 	}
-	return editors[want.Kind].put(merged, &j.ledger.Scaffolding)
+	return nil
 }
 
 // undo takes changes back. The registration goes first, and a failure stops the
@@ -184,12 +188,14 @@ func (j *job) apply(want change) error {
 func (j *job) undo(changes []change) error {
 	first := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.Part != Registration })
 	rest := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.Part == Registration })
+	dialogNeeded := false
 	for _, old := range slices.Concat(first, rest) {
 		have, err := editors[old.Kind].get(old)
 		switch {
 		case have == nil:
-		case !old.owns(have):
+		case !old.owns(have), old.Part == Dialog && dialogNeeded:
 			j.step(Keep, old)
+			dialogNeeded = dialogNeeded || strings.Contains(fmt.Sprint(have), "--approval")
 		default:
 			j.step(Remove, old)
 			if !j.DryRun {

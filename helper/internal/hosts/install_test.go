@@ -49,7 +49,7 @@ func TestInstallIsRepeatableAndUninstallIsExact(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t, files)
 			before := h.snapshot()
-			options := Options{Agents: Names(), ReadTools: []string{"status", "read_messages"}, DryRun: true}
+			options := Options{Agents: Names(), Tools: []string{"status"}, ReadTools: []string{"status", "read_messages"}, DryRun: true}
 			planned := h.run(h.Install, options)
 			if h.expectSame(before); exists(h.Paths.Data) {
 				t.Error("a dry run made the data folder")
@@ -151,7 +151,8 @@ func TestLaterEditsSurviveAnUpdateAndUninstall(t *testing.T) {
 	h.expect(codexFile, h.Binary, "tool_timeout_sec = 600\n", "approval_mode")
 
 	h.uninstall()
-	h.expect(geminiFile, "npx")
+	h.expect(geminiFile, "npx", `"--approval"`)
+	h.expect(".gemini/policies/slackhand.toml", "ask_user") // that server still relies on it
 	if got := h.read(claudeFile) + h.read(codexFile); got != "{\n  \"numStartups\": 9\n}\n\n# Mine.\n[tui]\nmouse = true\n" {
 		t.Errorf("left behind: %q", got)
 	}

@@ -60,7 +60,7 @@ func (t *Text) outcome(outcome hosts.Outcome, state string, dryRun bool) {
 	t.Line("%s: %s", outcome.Title, state)
 	for _, step := range outcome.Steps {
 		if step.Action == hosts.Keep {
-			t.Line("  left alone, as it is yours: %s", step.Place)
+			t.Line("  kept, as part of your own set-up: %s", step.Place)
 		} else if dryRun {
 			t.Line("  %s %s", step.Action, step.Place)
 		}
