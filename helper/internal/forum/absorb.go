@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -17,12 +19,8 @@ import (
 	"slackhand/helper/message"
 )
 
-// absorb adds the envelopes that are new among the records to the journal, and their messages to the archive.
-func (r *room) absorb(ctx context.Context, records []message.Record, observed time.Time) error {
-	known, err := r.journal.Load()
-	if err != nil {
-		return err
-	}
+// absorb adds the envelopes that are not yet known to the journal, and their messages to the archive.
+func (r *room) absorb(ctx context.Context, known *journal.Contents, records []message.Record, observed time.Time) error {
 	var changes journal.Changes
 	var fresh []message.Record
 	for _, record := range records {
@@ -52,7 +50,7 @@ func (r *room) absorb(ctx context.Context, records []message.Record, observed ti
 	if err := r.journal.Append(&changes); err != nil {
 		return err
 	}
-	_, err = r.in.Store(ctx, fresh, observed)
+	_, err := r.in.Store(ctx, fresh, observed)
 	return cmp.Or(unread, err)
 }
 
@@ -79,7 +77,20 @@ func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope b
 	if entry.Kind == wire.Task {
 		entry.Hash = entry.Digest()
 	}
+	entry.Title, entry.Body = r.withoutLogin(entry.Title), r.withoutLogin(entry.Body)
 	return entry, nil
+}
+
+// withoutLogin is the one change made to a text: one that holds this user's own credentials loses them.
+func (r *room) withoutLogin(text string) string {
+	login := r.in.Account.Credentials
+	cookie, _ := url.PathUnescape(login.Cookie)
+	for _, secret := range []string{login.Token, login.Cookie, cookie} {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+	}
+	return text
 }
 
 func attachmentOf(record message.Record) gjson.Result {

@@ -168,8 +168,12 @@ func (d feed) apply(ctx context.Context, event syncer.Event) error {
 	if err != nil {
 		return err
 	}
+	known, err := r.journal.Load()
+	if err != nil {
+		return err
+	}
 	if event.Record.TS != 0 {
-		return r.absorb(ctx, []message.Record{event.Record}, d.in.Now())
+		return r.absorb(ctx, known, []message.Record{event.Record}, d.in.Now())
 	}
 	var changes journal.Changes
 	if event.Deleted != 0 {

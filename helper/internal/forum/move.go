@@ -159,10 +159,10 @@ func (f *Forum) find(ctx context.Context, scope Scope, typed string) (*room, *fo
 
 // reread reads a task's thread, and returns the task as it is then, with the thread's messages.
 func (r *room) reread(ctx context.Context, task *fold.Task) (state, *fold.Task, []message.Record, error) {
-	err := r.in.NeedLogin("the forum")
+	s, err := r.state()
 	var thread []message.Record
-	if err == nil {
-		thread, err = r.readThread(ctx, task.TS)
+	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err == nil {
+		thread, err = r.readThread(ctx, s, cmp.Or(s.Task(task.ID), task))
 	}
 	s, stateErr := r.state()
 	if stateErr != nil {

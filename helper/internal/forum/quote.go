@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
@@ -41,7 +40,7 @@ func (f *Forum) quote(ctx context.Context, r *room, links []string) (text string
 		}
 		quoted, label := in.Render(ctx, []message.Record{record})[0], in.Label(ctx, conversation)
 		quotes = append(quotes, fmt.Sprintf("%s in %s, %s (%s):\n> %s", quoted.UserName, label, quoted.TS.Time().UTC().Format("2006-01-02 15:04 MST"),
-			quoted.Permalink, strings.ReplaceAll(archive.Scrub(quoted.Text), "\n", "\n> ")))
+			quoted.Permalink, strings.ReplaceAll(quoted.Text, "\n", "\n> ")))
 		source := "quotes from: " + label + " in " + in.Account.Name
 		if conversation.Kind != message.Public {
 			source += ", which is private"

@@ -12,7 +12,6 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
-	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/syncer"
 	"slackhand/helper/message"
 )
@@ -42,9 +41,9 @@ func (r *room) refresh(ctx context.Context) error {
 	since, width := r.window(s, now)
 	isWhole := now.Sub(coverage.Whole.Time()) > wholeEvery
 	if isWhole {
-		since, width, coverage.Whole = 0, len(s.Tasks), message.At(now)
+		since, coverage.Whole = 0, message.At(now)
 	}
-	if width > narrowWindow {
+	if isWhole || width > narrowWindow {
 		markers, err := r.markers(ctx)
 		age := now.Sub(coverage.Window.Time())
 		switch {
@@ -152,11 +151,6 @@ func (r *room) markers(ctx context.Context) (string, error) {
 	return "", err
 }
 
-// readHistory returns the top-level messages in the span, oldest first.
-func (r *room) readHistory(ctx context.Context, span message.Range) ([]message.Record, error) {
-	return r.read(ctx, slack.PageRequest{Channel: r.Channel, Range: span})
-}
-
 // readChangedThreads reads the wanted threads whose roots show other replies than are known, the most recent first.
 func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, wanted func(state, *fold.Task, message.Record) bool) error {
 	s, err := r.state()
@@ -170,65 +164,10 @@ func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, w
 	for _, root := range roots {
 		if task := s.TaskAt(root.TS); task != nil && ctx.Err() == nil && wanted(s, task, root) {
 			reads.Go(func() error {
-				_, err := r.readThread(ctx, root.TS)
+				_, err := r.readThread(ctx, s, task)
 				return err
 			})
 		}
 	}
 	return reads.Wait()
-}
-
-func repliesOf(root message.Record) journal.Replies {
-	if root.ReplyCount == 0 {
-		return journal.Replies{}
-	}
-	return journal.Replies{Count: root.ReplyCount, Latest: root.LatestReply}
-}
-
-// readThread returns a task's message and its replies, oldest first.
-func (r *room) readThread(ctx context.Context, root message.TS) ([]message.Record, error) {
-	records, err := r.read(ctx, slack.PageRequest{Channel: r.Channel, Thread: root})
-	if slack.Code(err) == "thread_not_found" { // only the history can prove that the root is gone
-		return r.readHistory(ctx, message.Range{Since: root, Until: root})
-	}
-	return records, err
-}
-
-// read takes every page of a request into the journal, and then marks as deleted
-// what was known before the first page and came on none.
-func (r *room) read(ctx context.Context, request slack.PageRequest) ([]message.Record, error) {
-	known, err := r.journal.Load()
-	if err != nil {
-		return nil, err
-	}
-	var records []message.Record
-	var limited bool
-	var unread error // one attachment that cannot be fetched does not hold up the other messages
-	for more := true; more; {
-		observed := r.in.Now()
-		page, err := r.in.Slack.Messages(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		unread = cmp.Or(unread, r.absorb(ctx, page.Records, observed))
-		records, limited = append(records, page.Records...), limited || page.Limited
-		request.Cursor, more = page.Next, page.Next != ""
-	}
-	slices.SortStableFunc(records, func(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) })
-	records = slices.CompactFunc(records, func(a, b message.Record) bool { return a.TS == b.TS })
-
-	var changes journal.Changes
-	for _, entry := range known.Entries {
-		if entry.Thread != request.Thread || entry.Deleted || !request.Range.Contains(entry.TS) {
-			continue
-		}
-		at, found := slices.BinarySearchFunc(records, entry.TS, func(record message.Record, ts message.TS) int { return cmp.Compare(record.TS, ts) })
-		if isHidden := limited && at == 0; !found && !isHidden {
-			changes.SetDeleted(entry.TS, true)
-		}
-	}
-	if unread == nil && len(records) > 0 && records[0].TS == request.Thread && repliesOf(records[0]) != known.Replies[request.Thread] {
-		changes.SetReplies(request.Thread, repliesOf(records[0]))
-	}
-	return records, cmp.Or(r.journal.Append(&changes), unread)
 }

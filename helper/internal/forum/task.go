@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/message"
@@ -165,10 +164,9 @@ func (f *Forum) Show(ctx context.Context, scope Scope, id string, wait time.Dura
 	r.explain(unread, &shown.Notes)
 	thread = slices.DeleteFunc(thread, func(record message.Record) bool { return !record.IsReply() || len(s.read.Versions(record.TS)) > 0 })
 	for _, comment := range r.in.Render(ctx, thread) {
-		shown.Events = append(shown.Events, Event{TS: comment.TS, Move: "comment", UserName: comment.UserName, Body: archive.Scrub(comment.Text)})
+		shown.Events = append(shown.Events, Event{TS: comment.TS, Move: "comment", UserName: comment.UserName, Body: comment.Text})
 	}
 	slices.SortFunc(shown.Events, func(a, b Event) int { return cmp.Compare(a.TS, b.TS) })
 	opened, _ := r.itemOf(task, r.me(s), r.in.Now())
 	return shown, r.markListed(s, []item{opened})
 }
-

@@ -236,6 +236,11 @@ func TestOurCredentialsAndSecretsDoNotSlipOutInAnEnvelope(t *testing.T) {
 	if _, err := alice.Ask(t.Context(), forum.AskRequest{To: "*", Title: "t", Body: alice.home.Default().Account.Credentials.Token}); err == nil {
 		t.Error("our own token was planned")
 	}
+	login := alice.home.Default().Account.Credentials
+	h.put(alice.user, 0, wire.Envelope{Kind: wire.Task, ID: "01JB00000000000000000000ZZ", From: alice.address, To: "*", Title: "t", Body: login.Token + " " + login.Cookie})
+	if body := alice.show("00ZZ").Body; strings.Contains(body, login.Token) || strings.Contains(body, login.Cookie) {
+		t.Error("our own credentials were shown")
+	}
 	plan, err := alice.Ask(t.Context(), forum.AskRequest{To: "*", Title: "t", Body: "-----BEGIN OPENSSH PRIVATE KEY-----\nabc"})
 	if err != nil || plan.Unattended || len(plan.Secrets) == 0 {
 		t.Errorf("%+v, error %v", plan, err)

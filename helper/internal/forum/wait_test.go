@@ -116,6 +116,7 @@ func TestTheWatchRunsOnceAndCostsNoCalls(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
 	alice, bob := h.agent("alice"), h.agent("bob")
+	bob.expectInbox()
 	h.ResetCalls()
 	inBackground(t, bob.restarted().Keep)
 	inBackground(t, bob.restarted().Keep)
@@ -155,7 +156,6 @@ func TestCallsOfAnInbox(t *testing.T) {
 			for range tasks {
 				h.put(alice.user, 0, wire.Envelope{Kind: wire.Task, From: alice.address, To: "carol@host", Title: "t", Body: "x"})
 			}
-			bob.expectInbox("oldest accepted")
 			bob.expectInbox("oldest accepted")
 			h.ResetCalls()
 			bob.restarted().expectInbox("oldest accepted")

@@ -20,7 +20,7 @@ type Entry struct {
 	User    string     // the author according to Slack, which no sender can choose
 	Edited  message.TS // when this version was made; zero for the original
 	Deleted bool
-	// BodyAt and BodySize locate a body that is stored apart.
+	// BodyAt and BodySize locate the body, which a stored entry does not hold.
 	BodyAt, BodySize int64
 }
 
@@ -95,7 +95,7 @@ func Replay(entries []*Entry, pinned []Agent) *Forum {
 	for _, agent := range pinned {
 		f.enrol(&agent)
 	}
-	r := replay{Forum: f, entries: entries, spent: map[string]bool{}, counted: map[[3]string]bool{}}
+	r := replay{Forum: f, entries: entries, spent: map[string]bool{}}
 	for start := 0; start < len(entries); {
 		end := start + 1
 		for end < len(entries) && entries[end].TS == entries[start].TS {
@@ -116,7 +116,6 @@ type replay struct {
 	*Forum
 	entries []*Entry
 	spent   map[string]bool   // IDs of accepted tasks whose own message is gone
-	counted map[[3]string]bool // task, ID and author of the moves that a copy could make again
 	authors map[string]string // who first sent an unedited task with each ID; made when needed
 }
 
@@ -216,16 +215,9 @@ func (r *replay) move(entry *Entry) {
 		}
 		return
 	}
-	// A copy of any move without a body finds the task in a state that refuses it.
-	repeat := [3]string{task.ID, entry.ID, entry.User}
-	mayRepeat := entry.Kind.NeedsBody()
-	if flaw == "" && mayRepeat && r.counted[repeat] {
-		flaw = Reused
-	} else if flaw == "" {
+	if flaw == "" {
 		flaw = task.apply(entry)
 	}
-	if flaw == "" && mayRepeat {
-		r.counted[repeat] = true
-	}
-	task.Events = append(task.Events, Event{entry, flaw})
+	const usual = 3 // accept, report and close
+	task.Events = append(slices.Grow(task.Events, max(usual-len(task.Events), 0)), Event{entry, flaw})
 }

@@ -120,6 +120,12 @@ func (t *Task) apply(move *Entry) Flaw {
 	if move.Thread != 0 && move.Thread != t.TS {
 		return Misplaced
 	}
+	const copiesWithin = 100 // events, so that a thread of any length folds in linear time
+	for _, event := range t.Events[max(len(t.Events)-copiesWithin, 0):] {
+		if event.Kind == move.Kind && event.ID == move.ID && event.User == move.User && event.Flaw == "" {
+			return Reused
+		}
+	}
 	terms := *t
 	if move.Kind == wire.Accept && t.state == Open {
 		terms.Entry, terms.Altered = t.versionAcceptedBy(move)

@@ -8,10 +8,10 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +31,9 @@ const (
 	anyFormat = "slackhand forum journal "
 	format    = anyFormat + "1 "
 )
+
+// bufferSize holds any row but for its body: an envelope's other values have short limits.
+const bufferSize = 32 << 10
 
 // Replies is what a thread's root says about its replies.
 type Replies struct {
@@ -68,9 +71,19 @@ type Journal struct {
 	path string
 
 	mutex    sync.Mutex
+	memory   []byte // in place of the file
 	heading  string
-	loaded   int64 // the bytes behind contents
+	loaded   int64 // the bytes behind contents and added
 	contents *Contents
+	added    *additions // what was read since the last Load, or nil
+}
+
+// additions wait apart, so that an Append costs no more than its own rows.
+type additions struct {
+	entries  []fold.Entry
+	replies  map[message.TS]Replies
+	coverage Coverage
+	deleted  map[message.TS]bool
 }
 
 // New touches no file. With an empty path the journal lives in memory alone.
@@ -82,7 +95,7 @@ func (j *Journal) Load() (*Contents, error) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.path == "" {
-		return j.contents, nil
+		return j.settled(), nil
 	}
 	file, err := os.Open(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -93,18 +106,19 @@ func (j *Journal) Load() (*Contents, error) {
 	}
 	defer file.Close()
 	err = j.catchUp(file, unix.LOCK_SH)
-	return j.contents, err
+	return j.settled(), err
 }
 
 // Append stores the changes.
 func (j *Journal) Append(changes *Changes) error {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	rows := changes.rows.Bytes()
+	rows := changes.rows
 	if len(rows) == 0 {
 		return nil
 	}
 	if j.path == "" {
+		j.memory = append(j.memory, rows...)
 		j.read(bytes.NewReader(rows), int64(len(rows)))
 		return nil
 	}
@@ -154,98 +168,106 @@ func (j *Journal) catchUp(file *os.File, lock int) error {
 
 func (j *Journal) restart(heading string) {
 	if heading != j.heading {
-		j.heading, j.loaded, j.contents = heading, int64(len(heading)), &Contents{}
+		j.heading, j.loaded, j.contents, j.added = heading, int64(len(heading)), &Contents{}, nil
 	}
 }
 
 // read takes in rows up to the first one that is not whole.
 func (j *Journal) read(source io.Reader, size int64) {
-	next := &Contents{Entries: slices.Clone(j.contents.Entries), Replies: map[message.TS]Replies{}, Coverage: j.contents.Coverage}
-	maps.Copy(next.Replies, j.contents.Replies)
-	deleted := map[message.TS]bool{}
-	for rows := bufio.NewReaderSize(source, int(min(size, 64<<10))); ; {
-		line, err := rows.ReadString('\n')
+	if j.added == nil {
+		// One block for all the entries spares the collector most of its work.
+		const smallRow, manyRows = 160, 50_000
+		entries := make([]fold.Entry, 0, min(size/smallRow, manyRows))
+		j.added = &additions{entries, map[message.TS]Replies{}, j.contents.Coverage, map[message.TS]bool{}}
+	}
+	for rows, end := bufio.NewReaderSize(source, bufferSize), j.loaded+size; ; {
+		frame, err := rows.Peek(frameSize)
 		if err != nil {
-			break
+			return
 		}
-		row, end := cursor{rest: line}, j.loaded+int64(len(line))
-		switch row.text() {
-		case "entry":
-			entry := row.entry()
-			if row.damaged = row.damaged || !j.takeBody(rows, entry); !row.damaged {
-				entry.BodyAt, end = end, end+entry.BodySize
-				next.Entries = append(next.Entries, entry)
-			}
-		case "deleted":
-			if ts, isDeleted := row.ts(), row.flag(); !row.damaged {
-				deleted[ts] = isDeleted
-			}
-		case "replies":
-			if root, read := row.ts(), (Replies{int(row.number()), row.ts()}); !row.damaged {
-				next.Replies[root] = read
-			}
-		case "coverage":
-			if read := (Coverage{row.ts(), row.ts(), row.ts(), row.text()}); !row.damaged {
-				next.Coverage = read
-			}
-		default:
-			row.damaged = true
+		kind, bodyAt, bodySize := frame[0], frameSize+int(binary.BigEndian.Uint32(frame[1:])), int(binary.BigEndian.Uint32(frame[5:]))
+		row, err := rows.Peek(bodyAt)
+		if err != nil || j.loaded+int64(bodyAt+bodySize) > end {
+			return
 		}
-		if row.damaged {
-			break
+		entry, sound := j.added.take(kind, string(row[frameSize:]))
+		if !sound {
+			return
 		}
-		j.loaded = end
+		if entry != nil {
+			entry.BodyAt, entry.BodySize = j.loaded+int64(bodyAt), int64(bodySize)
+		}
+		_, _ = rows.Discard(bodyAt + bodySize) // a failure ends the next Peek
+		j.loaded += int64(bodyAt + bodySize)
 	}
-	next.settle(deleted)
-	j.contents = next
 }
 
-// takeBody leaves a body in the file until Bodies is asked for it.
-func (j *Journal) takeBody(rows *bufio.Reader, entry *fold.Entry) (whole bool) {
-	if j.path == "" {
-		body, _ := io.ReadAll(io.LimitReader(rows, entry.BodySize)) // a read from memory does not fail
-		entry.Body = string(body)
-		return true
+// settled merges the additions into new contents. Two processes may have added the same entry.
+func (j *Journal) settled() *Contents {
+	if j.added == nil {
+		return j.contents
 	}
-	_, err := rows.Discard(int(entry.BodySize))
-	return err == nil
-}
-
-// settle orders the entries, of which two processes may have added the same, and marks the deleted ones.
-func (c *Contents) settle(deleted map[message.TS]bool) {
-	slices.SortFunc(c.Entries, func(a, b *fold.Entry) int {
-		if a.TS != b.TS {
-			return cmp.Compare(a.TS, b.TS)
+	all := slices.Grow(slices.Clip(j.contents.Entries), len(j.added.entries))
+	for at := range j.added.entries {
+		all = append(all, &j.added.entries[at])
+	}
+	c := &Contents{Entries: inOrder(all), Replies: j.added.replies, Coverage: j.added.coverage}
+	for root, read := range j.contents.Replies {
+		if _, isNewer := c.Replies[root]; !isNewer {
+			c.Replies[root] = read
 		}
-		return cmp.Or(cmp.Compare(a.Edited, b.Edited), cmp.Compare(a.BodyAt, b.BodyAt))
-	})
-	c.Entries = slices.CompactFunc(c.Entries, func(a, b *fold.Entry) bool { return a.TS == b.TS && a.Edited == b.Edited })
-	for ts, isDeleted := range deleted {
+	}
+	for ts, isDeleted := range j.added.deleted {
 		versions := c.Versions(ts)
 		for i, version := range versions {
 			marked := *version
 			marked.Deleted, versions[i] = isDeleted, &marked
 		}
 	}
+	j.contents, j.added = c, nil
+	return c
 }
 
-// Bodies returns the body of each entry.
-func (j *Journal) Bodies(entries []*fold.Entry) ([]string, error) {
-	bodies := make([]string, len(entries))
-	if j.path == "" || len(entries) == 0 {
-		for i, entry := range entries {
-			bodies[i] = entry.Body
+// inOrder sorts keys and not entries, which lie far apart in memory, and keeps the first of two equal ones.
+func inOrder(entries []*fold.Entry) []*fold.Entry {
+	type key struct {
+		ts, edited message.TS
+		at         int
+	}
+	keys := make([]key, len(entries))
+	for at, entry := range entries {
+		keys[at] = key{entry.TS, entry.Edited, at}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.ts != b.ts {
+			return cmp.Compare(a.ts, b.ts)
 		}
-		return bodies, nil
+		return cmp.Or(cmp.Compare(a.edited, b.edited), cmp.Compare(a.at, b.at))
+	})
+	sorted := make([]*fold.Entry, 0, len(keys))
+	for _, k := range slices.CompactFunc(keys, func(a, b key) bool { return a.ts == b.ts && a.edited == b.edited }) {
+		sorted = append(sorted, entries[k.at])
 	}
-	file, err := os.Open(j.path)
-	if err != nil {
-		return nil, err
+	return sorted
+}
+
+// Bodies returns the body of each entry. They stay in the file until they are asked for.
+func (j *Journal) Bodies(entries []*fold.Entry) ([]string, error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	var source io.ReaderAt = bytes.NewReader(j.memory)
+	if j.path != "" && len(entries) > 0 {
+		file, err := os.Open(j.path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
 	}
-	defer file.Close()
+	bodies := make([]string, len(entries))
 	for i, entry := range entries {
 		body := make([]byte, entry.BodySize)
-		if _, err := file.ReadAt(body, entry.BodyAt); err != nil {
+		if _, err := io.ReadFull(io.NewSectionReader(source, entry.BodyAt, entry.BodySize), body); err != nil {
 			return nil, err
 		}
 		bodies[i] = string(body)

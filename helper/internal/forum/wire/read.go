@@ -148,7 +148,7 @@ func decode(values map[string]gjson.Result) (Envelope, error) {
 		f.require(ok.IsBool() || ok.Type == gjson.Null, "ok")
 		e.Task, e.Failed = f.text("task"), e.Kind == Error || e.Kind == Result && ok.Type == gjson.False
 		if e.Kind == Accept {
-			e.Hash = OneLine(f.text("hash"))
+			e.Hash = fmt.Sprintf("%.64s", f.text("hash"))
 		}
 	}
 	if !e.Kind.Announces() {
