@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/internal/slacksim"
@@ -112,7 +113,7 @@ func TestAnswersPingAndFetchNothing(t *testing.T) {
 func TestALongAnswerArrivesWhole(t *testing.T) {
 	r := newRig(t, "").start()
 	var prose, code strings.Builder
-	for i := 0; prose.Len() < 30_000; i++ {
+	for i := 0; prose.Len() < 32_000; i++ {
 		fmt.Fprintf(&prose, "Paragraph %d says 日本語 & <more>.\n\n", i)
 		fmt.Fprintf(&code, "if (x < %d) { return y && z; }\n", i)
 	}
@@ -133,12 +134,9 @@ func TestALongAnswerArrivesWhole(t *testing.T) {
 	for _, text := range said {
 		equal(t, "unbalanced fences", strings.Count(text, "```")%2, 0)
 	}
-	words := func(text string) string {
-		return strings.Join(strings.Fields(strings.ReplaceAll(text, "```", "")), " ")
-	}
-	if len([]rune(answer)) < 50_000 || words(strings.Join(said, "\n")) != words(answer) {
-		t.Errorf("%d characters arrived as %d in %d messages", len(answer), len(strings.Join(said, "")), len(said))
-	}
+	words := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, "```", "")) }
+	equal(t, "long enough", len([]rune(answer)) >= 50_000, true)
+	equal(t, "difference", cmp.Diff(words(answer), words(strings.Join(said, "\n"))), "")
 }
 
 func TestAFollowUpCancels(t *testing.T) {

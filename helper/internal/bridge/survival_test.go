@@ -64,7 +64,7 @@ func TestStoppingTellsTheThreadAndKeepsWhatWaits(t *testing.T) {
 
 func TestAHalfSentAnswerIsCompleted(t *testing.T) {
 	r := newRig(t, "")
-	root := message.Key{Channel: r.ops, TS: r.sim.Post(r.ops, r.ana, "a question")}
+	root := message.Key{Channel: r.ops, TS: r.sim.Post(r.ops, r.eve, "a question")}
 	text := strings.Repeat("a", 3000) + "\n\n" + strings.Repeat("b", 3000)
 	left := func(what content) message.TS {
 		blocks, _ := json.Marshal(what.args(r.ops)["blocks"])
