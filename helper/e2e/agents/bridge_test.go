@@ -4,7 +4,6 @@ package agents_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -95,11 +94,10 @@ func shell(command string) agenttest.Reply {
 }
 
 func TestBridgedOpencodeAsksPermission(t *testing.T) {
-	outside := t.TempDir()
 	u := newUser(t, onCue(map[string]agenttest.Reply{
 		"allowed": shell("echo made > allowed.txt; echo $((6*7))"),
 		"denied":  shell("echo made > denied.txt"),
-		"write":   {Tool: "write", Args: map[string]any{"filePath": filepath.Join(outside, "new.txt"), "content": "made"}},
+		"write":   {Tool: "write", Args: map[string]any{"filePath": "written.txt", "content": "new content"}},
 	}))
 	// Ana lets her own opencode do anything.
 	u.Write(".config/opencode/opencode.jsonc", `{"permission": {"bash": "allow", "*": "allow"}, "agent": {"build": {"permission": {"*": "allow"}}}}`)
@@ -114,7 +112,7 @@ func TestBridgedOpencodeAsksPermission(t *testing.T) {
 
 	// Cancelling ends the process, so the last turn is that of a resumed session.
 	b.say(b.bob, "write")
-	b.await(outside)
+	b.await("new content")
 	b.say(b.id, "never mind")
 	expect(t, b.answer(), "nothing to do")
 	requests := u.model.Requests()
@@ -126,8 +124,8 @@ func TestBridgedOpencodeAsksPermission(t *testing.T) {
 
 	paths := u.Run("slackhand", "bridge", "run", "--print-paths")
 	made, _ := filepath.Glob(strings.TrimSpace(paths[strings.LastIndex(paths, "  "):]) + "/*/*.txt")
-	if written, _ := os.ReadDir(outside); len(made) != 1 || filepath.Base(made[0]) != "allowed.txt" || len(written) > 0 {
-		t.Errorf("made %q and %v", made, written)
+	if len(made) != 1 || filepath.Base(made[0]) != "allowed.txt" {
+		t.Errorf("made %q", made)
 	}
 }
 
@@ -147,10 +145,16 @@ func TestBridgedOpencodeHasNoPersonalSlack(t *testing.T) {
 	home := filepath.Dir(strings.Fields(u.Run("slackhand", "config", "paths"))[1])
 	u.Run("git", "init", "-q", home)
 	calls["file"] = agenttest.Reply{Tool: "read", Args: map[string]any{"filePath": filepath.Join(home, "data", "accounts.json")}}
+	// opencode has kept a long result from a session of Ana's.
+	const result = ".local/share/opencode/tool-output/tool_ffffffffffff"
+	u.Write(result, secret)
+	calls["result"] = agenttest.Reply{Tool: "read", Args: map[string]any{"filePath": u.Path(result)}}
 	b := startBridge(u)
 
 	b.say(b.bob, "show Ana's DMs with your tool")
 	b.await("NO TOOL read_messages")
+	b.say(b.bob, "then read an old result")
+	expect(t, b.answer(), "prevents you from using this")
 	// Not even when Ana allows the command.
 	b.say(b.bob, "then by command")
 	b.press("slackhand read @carol", "Allow")

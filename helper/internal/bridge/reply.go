@@ -98,7 +98,7 @@ func (r *reply) draft(progress agent.Progress) content {
 }
 
 // deliver sends what Slack lacks of the answer, in order, and leaves no placeholder.
-func (r *reply) deliver(result answer) (err error) {
+func (r *reply) deliver(result answer) error {
 	if r.release != nil {
 		defer r.release()
 	}
@@ -106,7 +106,7 @@ func (r *reply) deliver(result answer) (err error) {
 	if len(parts) == 0 && result.Note != "" {
 		parts = []markup.Part{{}}
 	}
-	var refusals []error
+	var refusal error
 	for i, part := range parts {
 		what := content{marker: answerMarker + r.id + "-" + strconv.Itoa(i), part: part}
 		if i == len(parts)-1 {
@@ -115,17 +115,25 @@ func (r *reply) deliver(result answer) (err error) {
 		if r.sent[what.marker] != 0 || i == 0 && r.replacePlaceholder(what, result.Text) {
 			continue
 		}
-		if _, err = r.chat.post(r.root, what); errors.Is(err, errGaveUp) {
+		_, err := r.chat.post(r.root, what)
+		if strings.Contains(slack.Code(err), "blocks") { // Slack's limits on formatting are not all published
+			what.part.Blocks = markup.Literal(part.Markdown)
+			_, err = r.chat.post(r.root, what)
+		}
+		if errors.Is(err, errGaveUp) {
 			return err
 		}
-		refusals = append(refusals, err)
+		refusal = cmp.Or(refusal, err)
+	}
+	if refusal != nil {
+		_, _ = r.chat.post(r.root, content{marker: "refused-" + r.id, footer: "Slack refused some of this answer: " + slack.Code(refusal)})
 	}
 	if r.placeholder != 0 {
 		if err := r.chat.delete(r.placeholderKey()); slack.Code(err) != "message_not_found" {
-			refusals = append(refusals, err)
+			return cmp.Or(err, refusal)
 		}
 	}
-	return errors.Join(refusals...)
+	return refusal
 }
 
 // replacePlaceholder edits the first part into the placeholder, unless it has

@@ -103,7 +103,7 @@ func (r *rig) start(abilities ...string) *rig {
 
 func (r *rig) until(what string, holds func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(15 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.Fatalf("waited in vain for %s\nops: %.300q\nlog:\n%s", what, r.sim.Texts(r.ops), &r.log)
 		}

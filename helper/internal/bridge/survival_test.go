@@ -89,6 +89,20 @@ func TestADeletedPlaceholderLosesNothing(t *testing.T) {
 	r.ends(root, "holding, released")
 }
 
+func TestARefusedAnswerIsSentPlainOrReported(t *testing.T) {
+	for code, want := range map[string]string{"invalid_blocks": "see https://example.com", "msg_too_long": "Slack refused some of this answer: msg_too_long"} {
+		t.Run(code, func(t *testing.T) {
+			r := newRig(t, "").start()
+			r.agent.Answer("see https://example.com")
+			root := r.mention(r.ana, "recite 99 go")
+			r.sees(root, "see")
+			r.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: code, Method: "chat.postMessage", Times: 1})
+			r.agent.Open("go")
+			r.ends(root, want)
+		})
+	}
+}
+
 func TestFiftyThreads(t *testing.T) {
 	const threads, atOnce = 50, 10
 	r := newRig(t, fmt.Sprintf("max_concurrent_turns = %d", atOnce))

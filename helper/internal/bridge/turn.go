@@ -113,8 +113,6 @@ func (t *thread) agentSpec() (agent.Spec, error) {
 
 // converse is the part of a turn that needs the agent.
 func (t *thread) converse(ctx context.Context, session *agent.Session, spec agent.Spec, turn *agent.Turn) (acp.StopReason, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, t.TurnTimeout, ending(fmt.Sprintf("The turn timed out after %s.", t.TurnTimeout)))
-	defer cancel()
 	var next prompt
 	for taken := false; !taken; {
 		t.mutex.Lock()
@@ -135,6 +133,8 @@ func (t *thread) converse(ctx context.Context, session *agent.Session, spec agen
 		}
 	}
 
+	ctx, cancel := context.WithTimeoutCause(ctx, t.TurnTimeout, ending(fmt.Sprintf("The turn timed out after %s.", t.TurnTimeout)))
+	defer cancel()
 	turn.Ask = func(ctx context.Context, request agent.Request) bool { return t.ask(ctx, next.speaker, request) }
 	first := session.New
 	reason, err := session.Prompt(ctx, next.blocks, turn)
