@@ -60,7 +60,8 @@ func (b *budget) spareEdit(ctx context.Context) bool {
 // finalEdit waits for an edit, unless ctx ends first.
 func (b *budget) finalEdit(ctx context.Context) {
 	defer b.owe()()
-	for !b.take(false) && sleep(ctx, b.second/4) {
+	for ctx.Err() == nil && !b.take(false) {
+		sleep(ctx, b.second/4)
 	}
 }
 

@@ -62,7 +62,7 @@ func checkSettings(given config.Bridge, paths config.Paths, home string) (s sett
 
 // cleanIDs takes IDs in any case, several in one entry, and as Slack writes a mention.
 func cleanIDs(typed []string) (ids []string) {
-	for _, word := range strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(typed, " "), ",", " ")) {
 		if word = message.Trim(word); strings.HasPrefix(word, "<") {
 			word, _, _ = strings.Cut(strings.Trim(word, "<@#>"), "|")
 		}

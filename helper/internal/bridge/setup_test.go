@@ -43,8 +43,9 @@ func TestInitThenRun(t *testing.T) {
 	}
 	equal(t, "result", fmt.Sprint(ready.Bot, ready.Allowed), fmt.Sprint("helper", []string{r.ana, r.bob}))
 	holds(t, screen.String(), "(xoxb-…): true", "(xapp-…): true", r.bob+` is "bob"`, "!"+bot, "!"+app)
-	link, _ := url.Parse(strings.Fields(screen.String()[strings.Index(screen.String(), "https://"):])[0])
-	equal(t, "the link's manifest", gjson.Get(link.Query().Get("manifest_json"), "settings.socket_mode_enabled").Bool(), true)
+	_, link, _ := strings.Cut(screen.String(), "manifest_json=")
+	linked, _ := url.QueryUnescape(strings.Fields(link)[0])
+	equal(t, "the link's manifest", gjson.Get(linked, "settings.socket_mode_enabled").Bool(), true)
 	info, _ := os.Stat(ready.Tokens)
 	equal(t, "mode", info.Mode().Perm(), config.FileMode)
 	r.ends(r.start().dm(r.bob, "hi"), "echo: hi")

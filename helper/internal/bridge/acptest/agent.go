@@ -90,7 +90,7 @@ type process struct {
 	cancelled chan struct{}
 }
 
-// Main, called first in TestMain, is the agent if the binary was started as one.
+// Main is the agent if the binary was started as one. Call it before any test runs.
 func Main() {
 	if len(os.Args) < 3 || os.Args[1] != flag {
 		return
