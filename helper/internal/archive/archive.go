@@ -38,7 +38,7 @@ const (
 const (
 	lockPoll = 3 * time.Millisecond
 	// maxAttempts bounds how often an operation starts again on a new index.
-	maxAttempts = 5
+	maxAttempts = 3
 )
 
 var errBusy = errors.New("another writer holds the archive")
@@ -213,7 +213,7 @@ func (a *Archive) healed(ctx context.Context, work func(*index) error) (err erro
 				err = work(x)
 			}
 		}
-		if !isBroken(err) {
+		if err == nil || !isBroken(err) && (x == nil || !x.isLost(err)) {
 			return err
 		}
 		if err := resetIndex(a.dir); err != nil {

@@ -93,6 +93,7 @@ func TestBrokenIndexIsBuiltAgain(t *testing.T) {
 		"another layout":  bySQL(`UPDATE progress SET layout = 99; DELETE FROM messages`),
 		"ahead of it":     bySQL(`UPDATE progress SET position = position + 1`),
 		"bad postings":    bySQL(`UPDATE postings_data SET block = x'ffffffffffff' WHERE id > 10`),
+		"a table short":   bySQL(`DROP TABLE vocabulary`),
 		"bad positions":   bySQL(`UPDATE messages SET frame = frame + 1`),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -100,10 +101,26 @@ func (x *index) progress() (at progress, err error) {
 	return at, err
 }
 
-// isLost reports whether a query failed because the index is broken or has been replaced.
+// isLost reports whether a query failed because the index is broken or has been
+// replaced. Damage can cause nearly any error, so an odd one prompts a check.
 func (x *index) isLost(err error) bool {
-	_, same := x.onDisk()
-	return !same || isBroken(err)
+	if _, same := x.onDisk(); !same || isBroken(err) {
+		return true
+	}
+	odd := []sqlite3.ErrNo{sqlite3.ErrError, sqlite3.ErrTooBig, sqlite3.ErrConstraint, sqlite3.ErrMismatch, sqlite3.ErrNomem}
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	return slices.Contains(odd, failure.Code) && !x.isSound()
+}
+
+// isSound reads the whole database, and compares its tables with the schema.
+func (x *index) isSound() bool {
+	verdict, _, err := first(column[string](x.db, `PRAGMA integrity_check(1)`))
+	if err != nil || verdict != "ok" {
+		return false
+	}
+	definitions, err := column[string](x.db, `SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND tbl_name NOT GLOB 'postings_*'`)
+	return err == nil && len(definitions) == strings.Count(schema, "\nCREATE ") &&
+		!slices.ContainsFunc(definitions, func(definition string) bool { return !strings.Contains(schema, definition) })
 }
 
 func isBroken(err error) bool {

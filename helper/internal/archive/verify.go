@@ -69,14 +69,16 @@ func (a *Archive) dropDamage(ctx context.Context) (damaged int64, err error) {
 }
 
 func (x *index) verify(ctx context.Context) (live int, damaged int64, err error) {
-	var verdict string
+	if !x.isSound() {
+		return 0, 0, errBrokenIndex
+	}
 	var rows, postings, total int
-	err = x.db.QueryRow(`SELECT (SELECT * FROM pragma_integrity_check LIMIT 1), (SELECT count(*) FROM messages),
-		(SELECT count(*) FROM postings), (SELECT coalesce(sum(messages), 0) FROM channels)`).Scan(&verdict, &rows, &postings, &total)
+	err = x.db.QueryRow(`SELECT (SELECT count(*) FROM messages),
+		(SELECT count(*) FROM postings), (SELECT coalesce(sum(messages), 0) FROM channels)`).Scan(&rows, &postings, &total)
 	if err != nil {
 		return 0, 0, err
 	}
-	if verdict != "ok" || postings != rows {
+	if postings != rows {
 		return 0, 0, errBrokenIndex
 	}
 	objects := map[[2]string]entry{}
