@@ -156,12 +156,13 @@ func kept(text string) string {
 }
 
 func BenchmarkCompose(b *testing.B) {
-	random, markdown := rand.New(rand.NewPCG(7, 8)), ""
-	for len(markdown) < 50_000 {
-		markdown += markuptest.Document(random) + "\n\n"
+	random := rand.New(rand.NewPCG(7, 8))
+	var markdown strings.Builder
+	for markdown.Len() < 50_000 {
+		markdown.WriteString(markuptest.Document(random) + "\n\n")
 	}
 	for b.Loop() {
-		_, _ = Compose(markdown, Options{InertLinks: true})
+		_, _ = Compose(markdown.String(), Options{InertLinks: true})
 	}
 }
 

@@ -180,7 +180,7 @@ func (f *flattener) text(spans []span, node *ast.Text, look style) []span {
 	for i := 0; !node.IsRaw() && i+1 < len(value); i++ {
 		if value[i] == '\\' && util.IsPunct(value[i+1]) {
 			escaped := piece.with(value[i+1 : i+2])
-			escaped.literal = strings.Contains("@#:", escaped.text)
+			escaped.literal = strings.ContainsAny(escaped.text, "@#:")
 			spans = append(spans, piece.with(value[:i]), escaped)
 			value, i = value[i+2:], -1
 		}

@@ -144,7 +144,7 @@ func TestNestingIsBounded(t *testing.T) {
 }
 
 func TestPrintable(t *testing.T) {
-	for _, kept := range []string{"a\n\tb", "設定 é ５", "👩‍💻 ❤️‍🔥 1️⃣", "می‌خواهم", "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"} {
+	for _, kept := range []string{"a\n\tb", "設定 é ５", "👩‍💻 ❤️‍🔥 1️⃣", "می\u200cخواهم", "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"} {
 		if got := Printable(kept); got != kept {
 			t.Errorf("%q became %q", kept, got)
 		}

@@ -25,7 +25,8 @@ func TestCanvas(t *testing.T) {
 		s.send(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "written meanwhile"}))
 		s.refused(fault.Invalid, "changed since")(s.Approve(ctx, replace.ID, outbox.Terminal))
 
-		id, _ = s.sim.Share(s.ops, s.bob, "", slacksim.File{Name: "Salaries", Mimetype: "application/vnd.slack-docs"})
+		s.home.Configure("[writes]\nallow = ['#ops']\nauto = ['#ops']")
+		s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "x"}))
 		s.home.Configure("exclude = ['#ops']")
 		s.refused(fault.Invalid, "excluded")(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "x"}))
 	})

@@ -10,14 +10,14 @@ import (
 
 func writeTools() []tool {
 	return []tool{
-		defineWrite("post_message", adds, "Post, reply, DM or upload as the user, who is asked to approve. Markdown; @name and #channel become mentions.", planPost),
+		defineWrite("post_message", adds, "Post, reply, DM or upload as the user. The user is shown a preview and asked to approve, so do not ask first.", planPost),
 		defineWrite("edit_message", destroys, "Replace the text of the user's own message.", planEdit),
 		defineWrite("delete_message", destroys, "Delete the user's own message.", planDelete),
 		defineWrite("react", adds, "Add or remove a reaction.", planReaction),
 		defineWrite("mark_read", adds, "Mark a conversation or thread as read.", planMark),
 		defineWrite("create_conversation", adds, "Create a channel (name) or group DM (people).", planConversation),
-		defineWrite("write_canvas", destroys, "Create a canvas (title) or edit one (canvas).", planCanvas),
-		defineWrite("write_list", destroys, "Create a list (name, columns), rename one, or add or update a record (fields).", planList),
+		defineWrite("write_canvas", destroys, "Create a canvas (title, text) or edit one (canvas, text; appends by default).", planCanvas),
+		defineWrite("write_list", destroys, "Create a Slack list (name, columns), rename it (list, name), add a record (list, fields) or update one (list, record, fields).", planList),
 		defineRich(spec{
 			name: confirmTool, effect: destroys, writes: true,
 			description: "Ask the user to approve a pending write. Only when its result says to.",
@@ -27,7 +27,7 @@ func writeTools() []tool {
 
 // writing holds the arguments that every write takes.
 type writing struct {
-	DryRun bool `json:"dry_run"`
+	DryRun bool `json:"dry_run" doc:"Only preview"`
 	inWorkspace
 }
 
@@ -50,12 +50,12 @@ type oneMessage struct {
 
 func planPost(ctx context.Context, box *outbox.Box, args struct {
 	Target    string   `json:"target" required:"true" doc:"#channel, @person, or to reply a permalink or CHANNEL/TS"`
-	Text      string   `json:"text"`
-	Model     string   `json:"model" doc:"Your name, for the prefix"`
+	Text      string   `json:"text" doc:"Standard Markdown, not mrkdwn. @name and #channel become mentions. Long text is split"`
+	Model     string   `json:"model" doc:"Your model's name, for the prefix that is added"`
 	Files     []string `json:"files" doc:"Up to 10 paths, 100 MiB each"`
 	Broadcast bool     `json:"broadcast" doc:"Reply also to the channel"`
 	At        string   `json:"at" doc:"Schedule: a time, or +2h"`
-	Draft     bool     `json:"draft"`
+	Draft     bool     `json:"draft" doc:"Save for the user to send"`
 	writing
 }) (*outbox.Plan, error) {
 	return box.Post(ctx, outbox.Post{
@@ -66,7 +66,7 @@ func planPost(ctx context.Context, box *outbox.Box, args struct {
 
 func planEdit(ctx context.Context, box *outbox.Box, args struct {
 	oneMessage
-	Text          string `json:"text" required:"true"`
+	Text          string `json:"text" required:"true" doc:"The whole new text, in Markdown"`
 	Model         string `json:"model"`
 	AgentAuthored *bool  `json:"agent_authored" doc:"false: no prefix"`
 	writing
@@ -84,7 +84,7 @@ func planDelete(ctx context.Context, box *outbox.Box, args struct {
 
 func planReaction(ctx context.Context, box *outbox.Box, args struct {
 	oneMessage
-	Emoji  string `json:"emoji" required:"true"`
+	Emoji  string `json:"emoji" required:"true" doc:"Name, such as eyes"`
 	Remove bool   `json:"remove"`
 	writing
 }) (*outbox.Plan, error) {
@@ -92,7 +92,7 @@ func planReaction(ctx context.Context, box *outbox.Box, args struct {
 }
 
 func planMark(ctx context.Context, box *outbox.Box, args struct {
-	Target string `json:"target" required:"true"`
+	Target string `json:"target" required:"true" doc:"#channel, @person, or CHANNEL/TS for a thread"`
 	writing
 }) (*outbox.Plan, error) {
 	return box.MarkRead(ctx, args.Workspace, args.Target)
@@ -124,9 +124,9 @@ func planCanvas(ctx context.Context, box *outbox.Box, args struct {
 func planList(ctx context.Context, box *outbox.Box, args struct {
 	List    string         `json:"list" doc:"ID or link"`
 	Name    string         `json:"name"`
-	Columns []string       `json:"columns" doc:"Task, Due:date, State:select:A|B"`
+	Columns []string       `json:"columns" doc:"Such as Task, Due:date, Owner:user, State:select:A|B"`
 	Record  string         `json:"record"`
-	Fields  map[string]any `json:"fields" doc:"By column name"`
+	Fields  map[string]any `json:"fields" doc:"Values by column name"`
 	writing
 }) (*outbox.Plan, error) {
 	return box.List(ctx, outbox.List{

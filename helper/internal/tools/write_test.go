@@ -177,7 +177,7 @@ func (p *formFiller) Elicit(_ context.Context, request mcp.ElicitationRequest) (
 }
 
 func TestEveryWriteThroughElicitation(t *testing.T) {
-	for name, era := range map[string]client.ClientOption{"2025": client.WithLegacyProtocolOnly(), "2026": client.WithProtocolVersion("2026-07-28")} {
+	for name, era := range map[string]client.ClientOption{"2025": client.WithProtocolVersion("2025-11-25"), "2026": client.WithProtocolVersion("2026-07-28")} {
 		t.Run(name, func(t *testing.T) {
 			b, user := newWriteBench(t), &formFiller{}
 			agent := b.connect(Options{}, era, client.WithElicitationHandler(user))

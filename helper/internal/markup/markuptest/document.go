@@ -42,12 +42,12 @@ type generator struct {
 }
 
 func (g generator) line() string {
-	line := "so"
+	words := []string{"so"}
 	for range 1 + g.IntN(3) {
 		phrase := g.phrases[g.IntN(len(g.phrases))]
-		line += " " + fmt.Sprintf([]string{"%s", "%s", "**%s**", "_%s_", "~~%s~~", "**very _%s_ much**"}[g.IntN(6)], phrase) + " and"
+		words = append(words, fmt.Sprintf([]string{"%s", "%s", "**%s**", "_%s_", "~~%s~~", "**very _%s_ much**"}[g.IntN(6)], phrase), "and")
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 func (g generator) list(margin string, depth int) string {
