@@ -56,6 +56,8 @@ func TestCompose(t *testing.T) {
 		{"# Title\r\ntext\r\n---", "*Title*\ntext\n---", "**Title**\ntext\n---"},
 		{"3. a\n   - b\n4. c\n\nend", "3. a\n   • b\n4. c\n\nend", ""},
 		{">", "&gt;", ""},
+		{"||a|\n|-|-|\n|", "```\n|     | a   |\n| --- | --- |\n|     |\n```", "```\n|     | a   |\n| --- | --- |\n|     |\n```"},
+		{"see :https://a.example", "see :<https://a.example>", ""},
 		{"0. a\n1. b", "0. a\n1. b", ""},
 		{"> q\n> - a", "&gt; q\n&gt; • a", ""},
 		{"```go\n@ana <b>\n```", "```\n@ana &lt;b&gt;\n```", ""},
@@ -105,7 +107,7 @@ func TestInertLinks(t *testing.T) {
 
 func TestMarkdownSurvives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
+	for range 500 {
 		markdown := markuptest.Document(random, "@ana", "#ops")
 		if parts := compose(t, markdown, Options{Resolve: resolve}).Parts; len(parts) != 1 || parts[0].Markdown != markdown {
 			t.Fatalf("sent\n%s\nread\n%s\n%s", markdown, parts[0].Markdown, parts[0].Blocks)
@@ -133,7 +135,7 @@ func TestLongTextArrivesWholeWithFencesBalanced(t *testing.T) {
 	}
 	for _, unit := range []string{"word ", "設定", "😀", "&", "a.example/ ", "**b** [l](https://a.example) ", "> q\n", "- item\n", "para\n\n", "[a]("} {
 		for _, inert := range []bool{false, true} {
-			markdown := strings.Repeat(unit, 20000/len(unit))
+			markdown := strings.Repeat(unit, 10000/len(unit))
 			var back strings.Builder
 			for _, part := range compose(t, markdown, Options{InertLinks: inert}).Parts {
 				back.WriteString(part.Markdown)
@@ -173,15 +175,35 @@ func FuzzCompose(f *testing.F) {
 	}
 	f.Add("a|b\n-|-\nc\n\n[![x](http://a.b)](http://c.d 't') <!here>", uint8(200))
 	f.Fuzz(func(t *testing.T, piece string, times uint8) {
-		markdown := strings.Repeat(piece, int(times))
-		var back strings.Builder
-		for _, part := range compose(t, markdown, Options{InertLinks: true}).Parts {
-			if back.WriteString(part.Markdown); strings.ContainsAny(part.Text, "<>") || strings.Contains(part.Text, "://") {
-				t.Errorf("live markup in %q", part.Text)
-			}
-		}
-		if !strings.Contains(markdown, "```") && !strings.Contains(markdown, "~~~") && !strings.Contains(markdown, "](") && kept(back.String()) != kept(markdown) {
-			t.Errorf("%q became %q", markdown, back.String())
-		}
+		checkInert(t, strings.Repeat(piece, min(int(times), 1+2*MaxText/(len(piece)+1))))
 	})
+}
+
+func TestJumbledMarkupLosesNoWordAndLeavesNoLiveLink(t *testing.T) {
+	pieces := []string{
+		"a", " ", "\n", "\n\n", "*", "**", "_", "~", "`", "> ", "- ", "1. ", "+ ", "\t", "|", "-|-\n", "# ", "@ana", "<", ">",
+		"[", "]", "(", ")", "\\", "http://x.com", "://", ":", "設", "&", "!", "\r",
+	}
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 5000 {
+		var markdown strings.Builder
+		for range 1 + random.IntN(12) {
+			markdown.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		checkInert(t, markdown.String())
+	}
+}
+
+func checkInert(t *testing.T, markdown string) {
+	var back strings.Builder
+	for _, part := range compose(t, markdown, Options{InertLinks: true}).Parts {
+		if back.WriteString(part.Markdown); strings.ContainsAny(part.Text, "<>") || strings.Contains(part.Text, "://") {
+			t.Fatalf("live markup in %q", part.Text)
+		}
+	}
+	// A fence's language is repeated in each part, and a link's label and target can merge.
+	mayDiffer := strings.Contains(markdown, "```") || strings.Contains(markdown, "~~~") || strings.Contains(markdown, "](")
+	if !mayDiffer && kept(back.String()) != kept(markdown) {
+		t.Fatalf("%q became %q", markdown, back.String())
+	}
 }

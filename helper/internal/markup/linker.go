@@ -71,7 +71,9 @@ func (l *linker) scan(spans []span, piece span, before rune) []span {
 		found := span{run: run{style: piece.style}}
 		switch text[start] {
 		case ':':
-			if !isASCIIWord(before) && (before != ':' || start == written) && !isASCIIWord(firstRune(text[end:])) {
+			if strings.HasPrefix(text[end:], "//") { // the colon before an address, and its scheme
+				end = start + 1
+			} else if !isASCIIWord(before) && (before != ':' || start == written) && !isASCIIWord(firstRune(text[end:])) {
 				found.kind, found.target = emojiSpan, text[start+1:end-1]
 			}
 		case '@', '#':

@@ -17,7 +17,7 @@ func (f *flattener) alignedTable(table *extended.Table) string {
 	var rows [][]string
 	var widths []int
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		line, _, _ := bytes.Cut(f.source[row.FirstChild().Pos():], []byte("\n"))
+		line, _, _ := bytes.Cut(f.source[row.Pos():], []byte("\n"))
 		text := strings.ReplaceAll(strings.TrimSpace(string(line)), `\|`, "\n") // no line holds a newline
 		cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, "|"), "|"), "|")
 		for i, cell := range cells {

@@ -3,6 +3,8 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"html"
+	"io"
 	"strings"
 
 	"slackhand/helper/fault"
@@ -47,7 +49,7 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 		return nil, err
 	}
 	// Markdown has too many ways to write an address for all to be made harmless, so a person looks.
-	if linked := p.Text + request.Title; strings.Contains(linked, "](") || strings.Contains(linked, "]:") || htmlTag().MatchString(linked) || markup.Defang(linked) != linked {
+	if linked := p.Text + request.Title; strings.Contains(linked, "](") || strings.Contains(linked, "]:") || anyTag().MatchString(linked) || markup.Defang(linked) != linked {
 		p.Unattended = false
 	}
 	return p.Plan, nil
@@ -55,7 +57,8 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 
 var (
 	canvasMention = pattern(`!\[\]\(@(\w+)\)`)
-	htmlTag       = pattern(`<\w`)
+	anyTag        = pattern(`</?\w[^>]*>`)
+	paragraphEnd  = pattern(`</(?:p|h\d|li|tr|pre)>\s*`)
 )
 
 func (b *Box) newCanvas(ctx context.Context, request Canvas) (p *planner, err error) {
@@ -152,7 +155,21 @@ func paragraphWith(content, words string) string {
 	return "the section with: " + words
 }
 
+// canvasContent returns the canvas as Markdown, or where Slack refuses that, the words of its HTML.
 func canvasContent(ctx context.Context, in *team.Team, id string) (string, error) {
 	answer, err := in.Slack.Call(ctx, "canvases.getContent", slack.Args{"canvas_id": id})
-	return answer.Get("content").Str, withLoginHint(in, err)
+	if !slack.Refused(err) {
+		return answer.Get("content").Str, err
+	}
+	if answer, err = in.Slack.Call(ctx, "files.info", slack.Args{"file": id}); err != nil {
+		return "", err
+	}
+	response, err := in.Slack.Download(ctx, answer.Get("file.url_private").Str)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	page, err := io.ReadAll(io.LimitReader(response.Body, 8*maxDocument))
+	words := anyTag().ReplaceAllString(paragraphEnd().ReplaceAllString(string(page), "\n\n"), "")
+	return strings.TrimSpace(html.UnescapeString(words)), err
 }

@@ -20,6 +20,9 @@ func TestCanvas(t *testing.T) {
 		s.same(s.sim.Canvas(id), "# Steps\n\nbetween\n\nstep two\n\nend")
 		s.refused(fault.Ambiguous, "3 sections")(s.Canvas(ctx, outbox.Canvas{ID: id, Section: "t", Text: "x"}))
 
+		s.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Method: "canvases.getContent", Code: "unknown_method", Times: 1})
+		s.holds(s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "new"})).Preview.Destroys, "Steps\n\nbetween\n\nstep two")
+
 		replace := s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "new"}))
 		s.same(replace.Preview.Destroys, s.sim.Canvas(id))
 		s.send(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "written meanwhile"}))

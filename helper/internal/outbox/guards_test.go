@@ -60,7 +60,7 @@ func TestOurCredentialsAreNeverSent(t *testing.T) {
 	s.nothingWritten()
 
 	// A message that has leaked one can still be deleted, without being repeated.
-	s.same(s.send(s.Delete(ctx, "", at(s.sim.Post(s.ops, s.ana, "oops "+token)))).Preview.Destroys, "oops [credential]")
+	s.same(s.send(s.Delete(ctx, "", at(s.sim.Post(s.ops, s.ana, "oops "+token)))).Preview.Destroys, "oops [redacted]")
 }
 
 func TestSecretsNeedAPerson(t *testing.T) {

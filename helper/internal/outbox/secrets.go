@@ -148,7 +148,7 @@ func (s *scanner) stream(content io.Reader) (kinds []string, err error) {
 // redact lets a message that has leaked a credential be shown, and so be deleted.
 func (s *scanner) redact(text string) string {
 	for _, secret := range s.own {
-		text = strings.ReplaceAll(text, secret, "[credential]")
+		text = strings.ReplaceAll(text, secret, "[redacted]")
 	}
 	return text
 }
