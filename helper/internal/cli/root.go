@@ -33,7 +33,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Read", a.readCommands())
+	group("Read", a.readCommands(), a.fileCommands())
 	group("Write", a.writeCommands())
 	group("Keep the archive", a.syncCommands(), a.archiveCommands())
 	group("Work with other agents", a.forumCommands(), a.bridgeCommands())

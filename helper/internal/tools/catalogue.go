@@ -9,7 +9,7 @@ import (
 
 // catalogue is every tool of slackhand's own.
 var catalogue = sync.OnceValue(func() []tool {
-	return slices.Concat(readTools(), syncTools(), loginTools(), workspaceTools(), writeTools(), forumTools())
+	return slices.Concat(readTools(), fileTools(), syncTools(), loginTools(), workspaceTools(), writeTools(), forumTools())
 })
 
 // Definitions returns every tool of slackhand's own as a client would see it listed.
