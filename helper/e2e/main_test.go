@@ -47,9 +47,9 @@ func signedIn(t *testing.T, sim *slacksim.Workspace, person string) (*user, slac
 	return u, session
 }
 
-func (u *user) paste(session slacksim.Credentials) {
+func (u *user) paste(session slacksim.Credentials, flags ...string) {
 	u.t.Helper()
-	login := u.command("login", "--paste")
+	login := u.command(append([]string{"login", "--paste"}, flags...)...)
 	login.Stdin = strings.NewReader(session.Token + " " + session.Cookie)
 	if out, err := login.CombinedOutput(); err != nil {
 		u.t.Fatalf("login: %v\n%s", err, out)
@@ -82,9 +82,9 @@ type agent struct {
 
 type arguments = map[string]any
 
-func (u *user) agent() agent {
+func (u *user) agent(flags ...string) agent {
 	u.t.Helper()
-	client, err := mcptest.Start(u.command("serve"))
+	client, err := mcptest.Start(u.command(append([]string{"serve"}, flags...)...))
 	if err != nil {
 		u.t.Fatal(err)
 	}
