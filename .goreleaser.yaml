@@ -31,6 +31,7 @@ release:
 brews:
   - description: Your Slack, for coding agents
     license: MIT
+    repository: { name: unused } # without a name, no formula is written
     skip_upload: true
     url_template: "{{ .Env.RELEASES }}/{{ .ArtifactName }}"
     install: |
