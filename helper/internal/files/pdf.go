@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -60,17 +59,22 @@ func (r *reading) pdf(ctx context.Context) (Part, error) {
 	defer time.AfterFunc(pdfTime, stop).Stop()
 
 	part, err := readPages(engine, content, first)
+	cause := fmt.Sprintf("it is damaged, or needs more than %d MiB of memory", pdfMemoryBytes>>20)
 	switch {
 	case ctx.Err() != nil:
 		return Part{}, ctx.Err()
 	case err == nil:
 		return part, nil
 	case running.Err() != nil:
-		return Part{}, r.cannotShow("page %d takes more than %v to read", first, pdfTime)
+		cause = fmt.Sprintf("it takes more than %v to read", pdfTime)
 	case errors.Is(err, pdferrors.ErrPassword), errors.Is(err, pdferrors.ErrSecurity):
-		return Part{}, r.cannotShow("it needs a password")
+		cause = "it needs a password"
 	}
-	return Part{}, r.cannotShow("it is damaged, or page %d needs more than %d MiB of memory", first, pdfMemoryBytes>>20)
+	if first == 1 && part.Next == "" {
+		return Part{}, r.cannotShow("%s", cause)
+	}
+	part.Text = fmt.Sprintf("[page %d]\n[left out: %s]\n", first, cause)
+	return part, nil
 }
 
 // startPDFium takes seconds the first time, to compile, and a tenth of one after that.
@@ -84,10 +88,11 @@ func startPDFium(ctx context.Context, cacheDir string) (engine pdfium.Pdfium, re
 	}
 	const wasmPageBytes = 64 << 10
 	pool, err := webassembly.Init(webassembly.Config{
-		Context: experimental.WithCompilationWorkers(ctx, min(runtime.NumCPU(), 4)), MaxTotal: 1,
+		Context: ctx, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCompilationCache(cache).WithMemoryLimitPages(pdfMemoryBytes / wasmPageBytes).WithCloseOnContextDone(true),
+			WithCompilationCache(cache).WithMemoryLimitPages(pdfMemoryBytes / wasmPageBytes).WithCloseOnContextDone(true).
+			WithMemoryCapacityFromMax(true), // growing by copies would take four times as much
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, cache.Close(ctx), os.RemoveAll(cacheDir)) // a damaged cache must not fail twice
@@ -102,7 +107,8 @@ func startPDFium(ctx context.Context, cacheDir string) (engine pdfium.Pdfium, re
 	return engine, release, err
 }
 
-// readPages fails only if the first page does. A later failure ends the part before that page.
+// readPages ends the part before a page that stops the engine. If that is the
+// first, it fails, and the part covers that page alone.
 func readPages(engine pdfium.Pdfium, content []byte, first int) (Part, error) {
 	document, err := engine.OpenDocument(&requests.OpenDocument{File: &content})
 	if err != nil {
@@ -122,19 +128,25 @@ func readPages(engine pdfium.Pdfium, content []byte, first int) (Part, error) {
 		switch {
 		case err == nil:
 			words = cmp.Or(strings.TrimSpace(tidy.Replace(page.Text)), "[no text: the page is blank or a picture]")
-		case errors.Is(err, pdferrors.ErrPage) && next > 1 && next <= count.PageCount:
-			words = "[the page is damaged]"
+		case errors.Is(err, pdferrors.ErrPage) && count.PageCount > 1 && next <= count.PageCount:
+			words = "[left out: it is damaged]"
 		case next == first:
-			return Part{}, err
+			return pages(first, first, count.PageCount), err
 		}
 		if words == "" {
 			break
 		}
 		fmt.Fprintf(&text, "[page %d]\n%s\n", next, words)
 	}
-	part := Part{Text: text.String(), Covers: fmt.Sprintf("pages %d–%d of %d", first, next-1, count.PageCount)}
-	if next <= count.PageCount {
-		part.Next = strconv.Itoa(next)
-	}
+	part := pages(first, next-1, count.PageCount)
+	part.Text = text.String()
 	return part, nil
+}
+
+func pages(first, last, count int) Part {
+	part := Part{Covers: fmt.Sprintf("pages %d–%d of %d", first, last, count)}
+	if last < count {
+		part.Next = strconv.Itoa(last + 1)
+	}
+	return part
 }

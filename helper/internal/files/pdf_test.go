@@ -68,7 +68,8 @@ func TestBadPDFsAreRefusedAndTheNextIsRead(t *testing.T) {
 	locked := "/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(" + strings.Repeat("o", 32) + ")/U(" + strings.Repeat("u", 32) + ")>>/Root"
 	o.refused(o.share("locked.pdf", bytes.Replace(good, []byte("/Root"), []byte(locked), 1)), fault.Invalid, "password")
 	o.refused(o.share("vast.pdf", document(1000, strings.Repeat(" ", 1<<20))), fault.Invalid, "MiB of memory")
-	contains(t, o.read(o.share("good.pdf", good)).Text, "fine")
+	mixed := o.share("mixed.pdf", document(300, "", strings.Repeat(" ", 1<<20), saying("fine")))
+	contains(t, joined(o.pages(mixed, 0)), "[page 1]\n[no text", "[page 2]\n[left out: ", "[page 3]\nfine")
 
 	files.SetPDFTime(t, 50*time.Millisecond)
 	o.refused(o.share("slow.pdf", document(60, strings.Repeat("q Q\n", 1<<18))), fault.Invalid, "takes more than 50ms")

@@ -88,10 +88,10 @@ type reach struct{ pings, links []string }
 func (r *request) reachOf(raw string) reach {
 	var found reach
 	found.addText(gjson.Get(raw, "text").Str)
-	var visit func(_, value gjson.Result) bool
-	visit = func(_, value gjson.Result) bool {
+	var visit func(value gjson.Result)
+	visit = func(value gjson.Result) {
 		if value.Type != gjson.JSON {
-			return true
+			return
 		}
 		switch value.Get("type").Str {
 		case "user", "usergroup":
@@ -107,10 +107,11 @@ func (r *request) reachOf(raw string) reach {
 			}
 			found.addText(text)
 		}
-		value.ForEach(visit)
-		return true
+		for _, child := range value.Get("@values").Array() {
+			visit(child)
+		}
 	}
-	gjson.Get(raw, "[blocks,attachments]").ForEach(visit)
+	visit(gjson.Get(raw, "[blocks,attachments]"))
 	return found
 }
 
