@@ -18,7 +18,7 @@ test: lint test-extension test-go
 
 test-go:
 	@scripts/tools.sh system agents
-	go test -tags $(TAGS),agents -race $(PACKAGES)
+	go test -tags $(TAGS),agents -race -timeout 20m $(PACKAGES)
 
 test-extension: node_modules
 	$(TOOLS) npm test

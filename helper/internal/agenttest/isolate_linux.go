@@ -11,8 +11,8 @@ import (
 
 const isolatedMark = "SLACKHAND_TEST_ISOLATED"
 
-// Isolate, called first in TestMain, runs the tests in a network namespace that
-// has only loopback. Where the kernel allows none, they run where they are.
+// Isolate runs the tests in a network namespace that has only loopback, or where
+// they are if the kernel allows none. Call it first in TestMain.
 func Isolate() {
 	if os.Getenv(isolatedMark) != "" {
 		if err := raiseLoopback(); err != nil {

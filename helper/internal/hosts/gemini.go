@@ -39,14 +39,14 @@ func setUpGemini(m Machine, folder string, options Options) (setup, error) {
 		},
 	}
 	// By name: a wildcard would also allow a project's own server called slack.
-	var named string
+	var named strings.Builder
 	for _, tool := range options.Tools {
 		if tool != confirmTool {
-			named += geminiRule(tool, "allow", 0)
+			named.WriteString(geminiRule(tool, "allow", 0))
 		}
 	}
-	if named != "" {
-		changes = append(changes, policy(Permissions, "slackhand-tools.toml", named))
+	if named.Len() > 0 {
+		changes = append(changes, policy(Permissions, "slackhand-tools.toml", named.String()))
 	}
 
 	skills := m.skillLinks(folder)
