@@ -88,11 +88,10 @@ func startPDFium(ctx context.Context, cacheDir string) (engine pdfium.Pdfium, re
 	}
 	const wasmPageBytes = 64 << 10
 	pool, err := webassembly.Init(webassembly.Config{
-		Context: ctx, MaxTotal: 1,
+		Context: experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(reserve)), MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCompilationCache(cache).WithMemoryLimitPages(pdfMemoryBytes / wasmPageBytes).WithCloseOnContextDone(true).
-			WithMemoryCapacityFromMax(true), // growing by copies would take four times as much
+			WithCompilationCache(cache).WithMemoryLimitPages(pdfMemoryBytes / wasmPageBytes).WithCloseOnContextDone(true),
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, cache.Close(ctx), os.RemoveAll(cacheDir)) // a damaged cache must not fail twice
@@ -106,6 +105,17 @@ func startPDFium(ctx context.Context, cacheDir string) (engine pdfium.Pdfium, re
 	}
 	return engine, release, err
 }
+
+// reserved is the engine's whole memory at once. Growing it by copies would take four times as much.
+type reserved []byte
+
+func reserve(_, most uint64) experimental.LinearMemory { return make(reserved, most) }
+
+// Reallocate implements experimental.LinearMemory.
+func (r reserved) Reallocate(size uint64) []byte { return r[:size] }
+
+// Free implements experimental.LinearMemory.
+func (reserved) Free() {}
 
 // readPages ends the part before a page that stops the engine. If that is the
 // first, it fails, and the part covers that page alone.
