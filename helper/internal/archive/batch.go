@@ -5,41 +5,42 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 
 	"slackhand/helper/message"
+)
+
+const (
+	rowsAtOnce = 64 // in one INSERT
+	rowValues  = 9
 )
 
 // batch indexes messages in one transaction. It writes their rows at once, and the rest at the end.
 type batch struct {
 	index   *index
 	tx      *sql.Tx
-	insert  *sql.Stmt
 	scratch []byte
+	met     []word
+	values  []any
 
 	channels map[string]*tally
 	postings []posting
-	shares   []share
 	words    []string
 }
 
 // tally is a conversation's number, and how many messages it gains.
 type tally struct{ number, gain int64 }
 
-// posting is what the text index holds of one message.
+// posting is what makes one message findable.
 type posting struct {
 	id    int64
 	terms string
-}
-
-// share is a file in a message.
-type share struct {
-	file    string
-	message int64
+	files []string
 }
 
 // applyMessages takes one entry of each message, in time order.
 func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
-	b := batch{index: x, tx: tx, channels: map[string]*tally{}}
+	b := batch{index: x, tx: tx, channels: map[string]*tally{}, postings: make([]posting, 0, len(entries))}
 	keys := make([]message.Key, len(entries))
 	for i, e := range entries {
 		if keys[i] = e.key(); b.channels[e.id] == nil {
@@ -59,56 +60,74 @@ func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
 			b.channels[old.channel].gain--
 		}
 	}
-	if b.insert, err = tx.Prepare(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, 0, 0, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET (root, history, state, observed, deleted, frame, start, sketch) =
-		(excluded.root, excluded.history, excluded.state, 0, 0, excluded.frame, excluded.start, excluded.sketch)
-		WHERE channel = excluded.channel AND ts = excluded.ts`); err != nil {
-		return err
-	}
-	defer b.insert.Close()
 	stored := rowsByKey(rows)
-	for _, e := range entries {
-		if err := b.add(e, cmp.Or(stored[e.key()].id, int64(e.ts)*idsPerTS)); err != nil {
+	for some := range slices.Chunk(entries, rowsAtOnce) {
+		if err := b.add(some, stored); err != nil {
 			return err
 		}
 	}
 	return b.finish()
 }
 
-// add writes a message's row under the first ID from id on that no other message has.
-func (b *batch) add(e *entry, id int64) error {
-	record, files := e.record(), fileIDs(e.data)
-	fileText, err := b.index.fileText(b.tx, files)
-	if err != nil {
-		return err
-	}
-	doc, channel := b.describe(record, len(files) > 0, fileText), b.channels[e.id]
-	var root message.TS
-	if record.IsReply() {
-		root = record.ThreadTS
-	}
-	for {
-		result, err := b.insert.Exec(id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
-			e.at.Frame, int64(e.at.Start), doc.sketch)
+// add writes the rows of some messages, each under the first ID that no other message has.
+func (b *batch) add(entries []*entry, stored map[message.Key]row) error {
+	b.values = b.values[:0]
+	first := len(b.postings)
+	for _, e := range entries {
+		record, channel := e.record(), b.channels[e.id]
+		files := fileIDs(e.data)
+		fileText, err := b.index.fileText(b.tx, files)
 		if err != nil {
 			return err
 		}
-		if written, _ := result.RowsAffected(); written > 0 {
-			break
+		doc := b.describe(record, len(files) > 0, fileText)
+		var root message.TS
+		if record.IsReply() {
+			root = record.ThreadTS
 		}
-		const nextFree = `SELECT id + 1 FROM messages m WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE id = m.id + 1) ORDER BY id LIMIT 1`
-		if err := b.tx.QueryRow(nextFree, id).Scan(&id); err != nil {
-			return err
+		if e.state() == stateLive {
+			channel.gain++
 		}
+		id := cmp.Or(stored[e.key()].id, int64(e.ts)*idsPerTS)
+		b.values = append(b.values, id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
+			e.at.Frame, int64(e.at.Start), doc.sketch)
+		b.postings = append(b.postings, posting{id, doc.terms, files})
 	}
-	b.postings = append(b.postings, posting{id, doc.terms})
-	for _, file := range files {
-		b.shares = append(b.shares, share{file, id})
+	if all, err := b.insert(b.values); all || err != nil {
+		return err
 	}
-	if e.state() == stateLive {
-		channel.gain++
+	for i := range entries {
+		values, id := b.values[i*rowValues:][:rowValues], &b.postings[first+i].id
+		for {
+			if done, err := b.insert(values); err != nil {
+				return err
+			} else if done {
+				break
+			}
+			const nextFree = `SELECT id + 1 FROM messages m WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE id = m.id + 1) ORDER BY id LIMIT 1`
+			if err := b.tx.QueryRow(nextFree, *id).Scan(id); err != nil {
+				return err
+			}
+			values[0] = *id
+		}
 	}
 	return nil
+}
+
+// insert adds or replaces rows, and reports whether none had the ID of another message.
+func (b *batch) insert(values []any) (all bool, err error) {
+	count := len(values) / rowValues
+	// Without OR FAIL, SQLite would copy every page that the statement touches, to be able to undo it.
+	result, err := b.tx.Exec(`INSERT OR FAIL INTO messages (id, channel, ts, root, history, state, frame, start, sketch) VALUES `+
+		strings.Repeat(`,(?,?,?,?,?,?,?,?,?)`, count)[1:]+`
+		ON CONFLICT DO UPDATE SET (root, history, state, observed, deleted, frame, start, sketch) =
+		(excluded.root, excluded.history, excluded.state, 0, 0, excluded.frame, excluded.start, excluded.sketch)
+		WHERE channel = excluded.channel AND ts = excluded.ts`, values...)
+	if err != nil {
+		return false, err
+	}
+	written, err := result.RowsAffected()
+	return int(written) == count, err
 }
 
 func (b *batch) finish() error {
@@ -117,9 +136,12 @@ func (b *batch) finish() error {
 	if err != nil {
 		return err
 	}
-	err = execEach(b.tx, `INSERT OR IGNORE INTO shares VALUES (?, ?)`, b.shares, func(s share) []any { return []any{s.file, s.message} })
-	if err != nil {
-		return err
+	for _, p := range b.postings {
+		for _, file := range p.files {
+			if _, err := b.tx.Exec(`INSERT OR IGNORE INTO shares VALUES (?, ?)`, file, p.id); err != nil {
+				return err
+			}
+		}
 	}
 	if err := addWords(b.tx, b.words); err != nil {
 		return err

@@ -33,22 +33,31 @@ type document struct {
 	sketch []byte // the hashes of its first terms
 }
 
+type word struct {
+	text string
+	hash uint64
+}
+
 // describe makes a message's document, and notes the words that the vocabulary may lack.
 func (b *batch) describe(record message.Record, hasFile bool, fileText string) document {
 	text := markup.SearchText(record.Raw)
 	all := spelling{text: b.scratch[:0]}
-	sketch := make([]byte, 0, min(len(text)/2, 2*maxSketchTerms))
+	b.met = b.met[:0]
 	for _, part := range []string{text, fileText} {
 		for term := range terms.Scan(part) {
 			all.add(term.Text)
-			hash := termHash(term.Text)
-			if len(sketch) < 2*maxSketchTerms {
-				sketch = binary.LittleEndian.AppendUint16(sketch, uint16(hash))
-			}
-			if b.index.knownWords.add(hash) {
-				b.words = append(b.words, term.Text)
-			}
+			b.met = append(b.met, word{term.Text, termHash(term.Text)})
 		}
+	}
+	// In a loop of their own, these look-ups wait for memory together.
+	for _, met := range b.met {
+		if b.index.knownWords.add(met.hash) {
+			b.words = append(b.words, met.text)
+		}
+	}
+	sketch := make([]byte, 0, 2*min(len(b.met), maxSketchTerms))
+	for _, met := range b.met[:cap(sketch)/2] {
+		sketch = binary.LittleEndian.AppendUint16(sketch, uint16(met.hash))
 	}
 	all.add(idFacet(facetChannel, record.Channel))
 	all.add(idFacet(facetUser, record.User))

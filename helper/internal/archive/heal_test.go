@@ -211,7 +211,7 @@ func TestPurge(t *testing.T) {
 	equal(t, "removed", []Removed{byName, byAge}, []Removed{{Messages: 1, Files: 1}, {Messages: 1}})
 	_, err = a.Reindex(ctx)
 	check(t, err)
-	equal(t, "stored again", put(t, elsewhere, 2, append(doomed, post("C2", 41, "newer"))...), Stored{Added: 1})
+	equal(t, "stored again", put(t, elsewhere, 2, append(doomed, post("C2", 41, "newer"))...), Stored{Added: 1, Purged: 2})
 	equal(t, "left", list(t, elsewhere, Filter{IncludeDeleted: true}), []string{"newer", "broadcast", "kept"})
 
 	files := snapshot(t, a.dir)

@@ -23,11 +23,11 @@ import (
 
 // indexLayout must grow with every change to the schema or to the terms that a
 // message gives. An index of another layout is built again.
-const indexLayout = 2
+const indexLayout = 3
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.
-const BatchBytes = 12 << 20
+const BatchBytes = 24 << 20
 
 //go:embed schema.sql
 var schema string

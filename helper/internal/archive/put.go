@@ -12,10 +12,11 @@ import (
 	"slackhand/helper/message"
 )
 
-// Stored counts what storing messages did. The rest were known or purged.
+// Stored counts what storing messages did. The rest were known.
 type Stored struct {
 	Added   int `json:"added"`
 	Changed int `json:"changed"`
+	Purged  int `json:"purged,omitempty"` // left out, since they lie in a purged range
 }
 
 // Put stores messages as Slack held them at observed, which is best taken
@@ -124,7 +125,7 @@ func (x *index) plan(versions []entry, anyOrder bool) (planned plan, err error) 
 	if err != nil {
 		return plan{}, err
 	}
-	versions = distinct(versions, purged, anyOrder)
+	versions, planned.Purged = distinct(versions, purged, anyOrder)
 	rows, err := rowsOf(x.db, keysOf(versions))
 	if err != nil {
 		return plan{}, err
@@ -137,6 +138,7 @@ func (x *index) plan(versions []entry, anyOrder bool) (planned plan, err error) 
 	for i, e := range entries {
 		storedAt[e.key()] = i
 	}
+	planned.changed = versions[:0]
 	for _, version := range versions {
 		var stored entry
 		if i, found := storedAt[version.key()]; found {
@@ -160,7 +162,7 @@ func (x *index) plan(versions []entry, anyOrder bool) (planned plan, err error) 
 
 // distinct returns one version of each message that is not purged, by
 // conversation and time, so that a page of a conversation lies in few frames.
-func distinct(versions []entry, purged purgedRanges, anyOrder bool) []entry {
+func distinct(versions []entry, purged purgedRanges, anyOrder bool) (kept []entry, dropped int) {
 	order := make([]int, len(versions))
 	for i := range order {
 		order[i] = i
@@ -168,14 +170,16 @@ func distinct(versions []entry, purged purgedRanges, anyOrder bool) []entry {
 	slices.SortFunc(order, func(i, j int) int {
 		return cmp.Or(cmp.Compare(versions[i].id, versions[j].id), cmp.Compare(versions[i].ts, versions[j].ts), i-j)
 	})
-	kept := make([]entry, 0, len(versions))
+	kept = make([]entry, 0, len(versions))
 	for _, i := range order {
 		version, keep := purged.filter(versions[i])
-		if last := len(kept) - 1; keep && last >= 0 && kept[last].key() == version.key() {
+		if last := len(kept) - 1; !keep {
+			dropped++
+		} else if last >= 0 && kept[last].key() == version.key() {
 			kept[last] = merge(kept[last], version, anyOrder)
-		} else if keep {
+		} else {
 			kept = append(kept, version)
 		}
 	}
-	return kept
+	return kept, dropped
 }

@@ -14,8 +14,8 @@ CREATE TABLE messages (
     root     INTEGER, -- the thread of a reply, else 0
     history  INTEGER, -- whether Slack lists it in the conversation itself
     state    INTEGER,
-    observed INTEGER, -- these two are set where the same version was seen
-    deleted  INTEGER, -- later than the log says
+    observed INTEGER DEFAULT 0, -- these two are set where the same version was seen
+    deleted  INTEGER DEFAULT 0, -- later than the log says
     frame    INTEGER,
     start    INTEGER,
     sketch   BLOB     -- two bytes a term, for ranking
@@ -28,7 +28,7 @@ CREATE TABLE channels (number INTEGER PRIMARY KEY, id TEXT UNIQUE, messages INTE
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, content = '', contentless_delete = 1, prefix = '1', tokenize = "ascii tokenchars '+#_'"
 );
-INSERT INTO postings (postings, rank) VALUES ('hashsize', 33554432), ('automerge', 12);
+INSERT INTO postings (postings, rank) VALUES ('hashsize', 67108864), ('automerge', 12);
 
 -- Every word that occurs, with its stem where that differs. Postings hold words
 -- as written, so phrases and prefixes are exact; a query finds other forms here.

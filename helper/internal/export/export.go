@@ -3,15 +3,10 @@
 package export
 
 import (
-	"archive/zip"
 	"bufio"
-	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +38,8 @@ type Export struct {
 	gridTeams []string // all workspaces of an organisation's export
 	days      []day    // in time order
 	buffer    []byte
-	closer    io.Closer
+	zip       *zipSource // or else
+	folder    fs.FS
 }
 
 // Skip is something in an export that was left out.
@@ -56,8 +52,7 @@ type Skip struct {
 // file is a file of a ZIP or of a folder.
 type file struct {
 	name   string // with forward slashes
-	zipped *zip.File
-	folder fs.FS
+	zipped zipEntry
 }
 
 // Open opens an export, as a ZIP or as the folder that it was unpacked into.
@@ -71,26 +66,27 @@ func Open(name string) (*Export, error) {
 	if info.IsDir() {
 		return OpenFS(os.DirFS(name))
 	}
-	zipped, err := zip.OpenReader(name)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, invalid("cannot read the export: %w", err)
-	} else if err != nil {
-		return nil, invalid("%s is not a ZIP file, or is cut short", name).Then("download it again, or " + whatToGive)
+	if !info.Mode().IsRegular() {
+		return nil, invalid("%s is neither a file nor a folder", name).Then(whatToGive)
 	}
-	export := &Export{closer: zipped}
-	files, err := zipFiles(&zipped.Reader, info.Size())
+	packed, err := os.Open(name)
+	if err != nil {
+		return nil, invalid("cannot read the export: %w", err)
+	}
+	export := &Export{zip: &zipSource{packed, bufio.NewReaderSize(nil, 32<<10), flate.NewReader(nil)}}
+	files, err := zipFiles(packed, info.Size(), name)
 	if err == nil {
 		err = export.survey(files)
 	}
 	if err != nil {
-		return nil, errors.Join(err, zipped.Close())
+		return nil, errors.Join(err, packed.Close())
 	}
 	return export, nil
 }
 
 // OpenFS opens an unpacked export.
 func OpenFS(folder fs.FS) (*Export, error) {
-	export := &Export{}
+	export := &Export{folder: folder}
 	var files []file
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -102,7 +98,7 @@ func OpenFS(folder fs.FS) (*Export, error) {
 			export.skip(name, "deeper than any folder of an export")
 			return fs.SkipDir
 		case entry.Type().IsRegular():
-			files = append(files, file{name: name, folder: folder})
+			files = append(files, file{name: name})
 		case !entry.IsDir():
 			export.skip(name, "a link or a special file")
 		}
@@ -119,10 +115,10 @@ func OpenFS(folder fs.FS) (*Export, error) {
 
 // Close releases the ZIP.
 func (e *Export) Close() error {
-	if e.closer == nil {
+	if e.zip == nil {
 		return nil
 	}
-	return e.closer.Close()
+	return e.zip.Close()
 }
 
 const whatToGive = "give the ZIP that Slack's export page made, or the folder that it was unpacked into"
@@ -138,37 +134,4 @@ func (e *Export) skip(name, reason string) {
 func (e *Export) lose(name, reason string) {
 	e.skip(name, reason)
 	e.Skipped[len(e.Skipped)-1].Lost = true
-}
-
-func zipFiles(zipped *zip.Reader, size int64) ([]file, error) {
-	zipped.RegisterDecompressor(zip.Deflate, reusedInflater())
-	files := make([]file, 0, len(zipped.File))
-	room := uint64(maxFileBytes + maxExpansion*size)
-	for _, entry := range zipped.File {
-		if entry.UncompressedSize64 > room {
-			return nil, invalid("the ZIP unpacks to more than %d times its size", maxExpansion).
-				Then("if you trust it, unpack it and import the folder")
-		}
-		room -= entry.UncompressedSize64
-		const encrypted = 1
-		if entry.Flags&encrypted != 0 {
-			return nil, invalid("the ZIP has a password").Then("unpack it and import the folder")
-		}
-		// Windows has written names with backslashes.
-		if name := strings.ReplaceAll(entry.Name, `\`, "/"); !strings.HasSuffix(name, "/") {
-			files = append(files, file{name: strings.TrimLeft(path.Clean(name), "/"), zipped: entry})
-		}
-	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Compare(a.name, b.name) })
-	return files, nil
-}
-
-// reusedInflater serves one file at a time. Most files are smaller than an inflater.
-func reusedInflater() zip.Decompressor {
-	inflater, buffered := flate.NewReader(nil), bufio.NewReader(nil)
-	return func(packed io.Reader) io.ReadCloser {
-		buffered.Reset(packed)
-		_ = inflater.(flate.Resetter).Reset(buffered, nil) // fails only for a dictionary
-		return inflater
-	}
 }

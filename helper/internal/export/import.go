@@ -55,7 +55,7 @@ type Imported struct {
 	Messages      int    `json:"messages"`      // read from the export
 	Conversations int    `json:"conversations"` // that had messages
 	Excluded      int    `json:"excluded"`      // conversations
-	Skipped       []Skip `json:"skipped"`
+	Skipped       []Skip `json:"skipped,omitempty"`
 	// URL is the workspace's address, if a link to one of its files gives it away.
 	URL string `json:"-"`
 }
@@ -167,7 +167,9 @@ func (run *importer) flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	run.Added, run.Changed = run.Added+stored.Added, run.Changed+stored.Changed
+	run.Added += stored.Added
+	run.Changed += stored.Changed
+	run.Purged += stored.Purged
 	err = run.into.MarkDeleted(ctx, run.deleted, run.observed)
 	clear(run.unlisted)
 	clear(run.records)

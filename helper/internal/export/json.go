@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
+	"slices"
 	"unicode/utf8"
 
 	"slackhand/helper/internal/archive"
@@ -20,36 +20,28 @@ var (
 )
 
 // read returns a file as UTF-8, in a buffer that the next call uses again.
-func (e *Export) read(f file) ([]byte, error) {
-	var size int64
-	var source io.ReadCloser
-	var err error
-	if f.zipped != nil {
-		size = int64(f.zipped.UncompressedSize64)
-		source, err = f.zipped.Open()
-	} else if info, statErr := fs.Stat(f.folder, f.name); statErr != nil {
-		err = statErr
-	} else {
+func (e *Export) read(f file) (content []byte, err error) {
+	size := f.zipped.size
+	if e.zip == nil {
+		info, err := fs.Stat(e.folder, f.name)
+		if err != nil {
+			return nil, err
+		}
 		size = info.Size()
-		source, err = f.folder.Open(f.name)
 	}
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	if size > maxFileBytes {
+	switch {
+	case size > maxFileBytes:
 		return nil, errTooLarge
+	case e.zip == nil:
+		content, err = fs.ReadFile(e.folder, f.name)
+	default:
+		e.buffer = slices.Grow(e.buffer[:0], int(size))[:size]
+		content, err = e.buffer, e.zip.read(f.zipped, e.buffer)
 	}
-	buffer := bytes.NewBuffer(e.buffer[:0])
-	buffer.Grow(int(size) + bytes.MinRead)
-	_, err = buffer.ReadFrom(io.LimitReader(source, maxFileBytes+1))
-	if e.buffer = buffer.Bytes(); err != nil {
-		return nil, err
+	if len(content) > 0 && content[0] >= utf8.RuneSelf { // a byte order mark
+		content = []byte(plaintext.Decode(content))
 	}
-	if len(e.buffer) > 0 && e.buffer[0] >= utf8.RuneSelf { // a byte order mark
-		return []byte(plaintext.Decode(e.buffer)), nil
-	}
-	return e.buffer, nil
+	return content, err
 }
 
 // objects yields the items of a file's JSON list, without white space and

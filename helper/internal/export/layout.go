@@ -49,6 +49,7 @@ type folder struct {
 // day is one file of messages.
 type day struct {
 	file
+	date   string
 	folder *folder
 }
 
@@ -98,12 +99,12 @@ func (e *Export) survey(files []file) error {
 	e.place(folders, roots)
 	for _, in := range folders {
 		for _, f := range in.days {
-			e.days = append(e.days, day{f, in})
+			e.days = append(e.days, day{f, f.date(), in})
 		}
 		in.days = nil
 	}
 	// In time order the archive's tables grow at their ends.
-	slices.SortStableFunc(e.days, func(a, b day) int { return cmp.Compare(a.date(), b.date()) })
+	slices.SortFunc(e.days, func(a, b day) int { return strings.Compare(a.date, b.date) })
 	e.findNewest()
 	return e.findTeam(roots)
 }
@@ -180,7 +181,7 @@ func (e *Export) gather(files []file, roots map[string]*root) (folders []*folder
 func (e *Export) findNewest() {
 	var newest message.TS
 	for i, d := range slices.Backward(e.days) {
-		if newest != 0 && d.date() != e.days[i+1].date() {
+		if newest != 0 && d.date != e.days[i+1].date {
 			break
 		}
 		for record := range e.peek(d.file) {

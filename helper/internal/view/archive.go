@@ -16,6 +16,9 @@ func Imported(result keeper.Imported) string {
 	if result.Excluded > 0 {
 		text.Line("left out %s that the setting exclude names", Count(result.Excluded, "conversation", "conversations"))
 	}
+	if result.Purged > 0 {
+		text.Line("left out %s of what was purged", Count(result.Purged, "message", "messages"))
+	}
 	for _, skip := range result.Skipped {
 		text.Line("%s %s: %s", cmp.Or(when(skip.Lost, "could not read all of"), "skipped"), skip.Path, skip.Reason)
 	}

@@ -69,6 +69,17 @@ func isIgnorable(r rune) bool {
 func Scan(text string) iter.Seq[Term] {
 	return func(yield func(Term) bool) {
 		for start, end := 0, 0; start < len(text); start = end {
+			// Most text is words in lower case between spaces.
+			for end = start; end < len(text) && text[end]-'a' < 26; {
+				end++
+			}
+			if end > start && end-start <= maxBytes && end < len(text) && text[end] == ' ' {
+				if !yield(Term{text[start:end], start}) {
+					return
+				}
+				end++
+				continue
+			}
 			var kind class
 			kind, end = run(text, start)
 			switch kind {
