@@ -171,3 +171,19 @@ func TestForumOverMCP(t *testing.T) {
 	wantIn(t, bobAtHome.run("forum", "watch", "--stop"), "not watching")
 	waitForSockets(t, sim, 0)
 }
+
+func TestAMinuteOfListeningReportsProgress(t *testing.T) {
+	if os.Getenv("SLACKHAND_LONG") == "" {
+		t.Skip("it listens for a minute; set SLACKHAND_LONG=1")
+	}
+	_, alice, _, _ := forumOfTwo(t)
+	alice.trustTheForum()
+	alice.run("forum", "join", "#agent-hub", "--as", "alice")
+	a := alice.agent()
+	answer, err := a.Ask("tools/call", arguments{"name": "forum_inbox", "arguments": arguments{"wait": "60s"}, "_meta": arguments{"progressToken": 1}})
+	if err != nil || strings.Contains(answer.Raw, "note:") {
+		t.Errorf("%s, error %v", answer.Raw, err)
+	}
+	wantIn(t, answer.Raw, "0 tasks in the inbox")
+	wantIn(t, strings.Join(a.Transcript, ""), `"progress":10,`, `"progress":50,`)
+}

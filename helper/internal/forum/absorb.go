@@ -13,9 +13,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/forum/wire"
+	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
@@ -56,7 +58,11 @@ func (r *room) absorb(ctx context.Context, known *journal.Contents, records []me
 
 // entryOf returns nil for an ordinary message, unless that was an envelope before an edit.
 func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope bool) (*fold.Entry, error) {
-	text, file := gjson.Get(record.Raw, "text").Str, attachmentOf(record)
+	text := gjson.Get(record.Raw, "text").Str
+	file, err := r.attachmentOf(ctx, record)
+	if err != nil {
+		return nil, err
+	}
 	if !wire.HasFence(text) && !file.Exists() && !wasEnvelope {
 		return nil, nil
 	}
@@ -69,10 +75,10 @@ func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope b
 		return nil, err
 	}
 	// A malformed envelope leaves the entry without a kind, and is counted as such.
-	if isThere {
-		entry.Envelope, _ = wire.ReadAttachment(file.Get("name").Str, content)
-	} else {
+	if !isThere {
 		entry.Envelope, _ = wire.ReadFence(text)
+	} else if entry.Envelope, err = wire.ReadAttachment(file.Get("name").Str, content); err != nil && file.Get("size").Int() != int64(len(content)) {
+		return nil, fault.New(fault.Unavailable, "Slack sent something else in place of %s", file.Get("name").Str).Then("try again, or sign in again")
 	}
 	if entry.Kind == wire.Task {
 		entry.Hash = entry.Digest()
@@ -93,13 +99,26 @@ func (r *room) withoutLogin(text string) string {
 	return text
 }
 
-func attachmentOf(record message.Record) gjson.Result {
+func (r *room) attachmentOf(ctx context.Context, record message.Record) (gjson.Result, error) {
 	for _, file := range gjson.Get(record.Raw, "files").Array() {
+		if file.Get("file_access").Str == "check_file_info" { // as in a channel shared with another organisation
+			answer, err := r.in.Slack.Call(ctx, "files.info", slack.Args{"file": file.Get("id").Str})
+			if err != nil && !fault.Is(err, fault.NotFound) {
+				return gjson.Result{}, err
+			}
+			file = answer.Get("file")
+		}
 		if wire.IsAttachment(file.Get("name").Str) && !file.Get("is_external").Bool() {
-			return file
+			return file, nil
 		}
 	}
-	return gjson.Result{}
+	return gjson.Result{}, nil
+}
+
+// mayReadFiles tells one forbidden file, which must not stop the forum, from a login that needs mending.
+func (r *room) mayReadFiles(ctx context.Context) bool {
+	login, err := r.in.Slack.Identify(ctx)
+	return err == nil && (login.Kind == account.Session || slices.Contains(login.Scopes, "files:read"))
 }
 
 // download fails only where a later try may succeed.
@@ -109,7 +128,7 @@ func (r *room) download(ctx context.Context, file gjson.Result) (content string,
 		return "", false, nil
 	}
 	response, err := r.in.Slack.Download(ctx, address)
-	if fault.Is(err, fault.NotFound) {
+	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.AuthFailed) && r.mayReadFiles(ctx) {
 		return "", false, nil
 	} else if err != nil {
 		return "", false, err

@@ -64,12 +64,15 @@ func (f *Forum) Ask(ctx context.Context, request AskRequest) (*outbox.Plan, erro
 }
 
 func deadlineOf(typed string, now time.Time) (time.Time, error) {
+	if strings.EqualFold(message.Trim(typed), "tomorrow") {
+		typed = now.AddDate(0, 0, 1).Format(time.DateOnly)
+	}
 	span, err := message.ParseTime("+"+message.Trim(typed), now) // 2h means from now on
 	if err != nil {
 		span, err = message.ParseTime(typed, now)
 	}
 	if err != nil || span.End() <= message.At(now) {
-		return time.Time{}, fault.New(fault.Invalid, "the deadline %q is no time in the future", typed).Then("give an offset such as 2h or 3d, a date, or RFC 3339")
+		return time.Time{}, fault.New(fault.Invalid, "the deadline %q cannot be read, or has passed", typed).Then("give an offset such as 2h or 3d, a date, or RFC 3339")
 	}
 	return span.End().Time().Truncate(time.Millisecond), nil
 }

@@ -3,6 +3,7 @@ package forum_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -167,7 +168,11 @@ func (m *model) apply(kind wire.Kind, by string) {
 
 func TestFiveAgentsAgreeWhateverIsPosted(t *testing.T) {
 	kinds := []wire.Kind{wire.Accept, wire.Accept, wire.Accept, wire.Decline, wire.Progress, wire.Result, wire.Result, wire.Error, wire.Ack, wire.Reopen, wire.Cancel}
-	for seed := range uint64(4) {
+	seeds := uint64(3)
+	if os.Getenv("SLACKHAND_LONG") != "" {
+		seeds = 40
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random, h := rand.New(rand.NewPCG(seed, 5)), newHub(t)

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -87,9 +88,9 @@ func (t *Task) Stalled(now time.Time) bool {
 
 // Last returns the newest envelope that counts, which may be the task itself.
 func (t *Task) Last() *Entry {
-	for i := len(t.Events) - 1; i >= 0; i-- {
-		if t.Events[i].Flaw == "" {
-			return t.Events[i].Entry
+	for _, event := range slices.Backward(t.Events) {
+		if event.Flaw == "" {
+			return event.Entry
 		}
 	}
 	return t.Entry
@@ -167,8 +168,7 @@ func (t *Task) hasVersion(version *Entry) bool {
 // versionAcceptedBy goes by the accept's hash, and by the time where it has none.
 func (t *Task) versionAcceptedBy(accept *Entry) (version *Entry, altered bool) {
 	const editClock = message.TS(time.Second / time.Microsecond) // Slack times an edit in whole seconds
-	for i := len(t.versions) - 1; i >= 0; i-- {
-		version = t.versions[i]
+	for _, version = range slices.Backward(t.versions) {
 		if t.hasVersion(version) && (version.Hash == accept.Hash || accept.Hash == "" && version.Edited+editClock <= accept.TS) {
 			return version, false
 		}
