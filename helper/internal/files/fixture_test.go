@@ -17,14 +17,9 @@ import (
 	"slackhand/helper/workspace"
 )
 
-// compiled is the PDF engine's cache, which all tests share so that it is compiled once.
-var compiled string
-
-func TestMain(m *testing.M) {
-	compiled = value(os.MkdirTemp("", "pdfium-"))
-	defer os.RemoveAll(compiled)
-	m.Run()
-}
+// compiled is the PDF engine's cache. It outlives the run, as Go's build cache
+// does, because compiling takes half a minute under the race detector.
+var compiled = filepath.Join(value(os.UserCacheDir()), "slackhand-tools", "pdfium")
 
 // office is a workspace in which Ana shares files in #ops, and Max reads them.
 type office struct {
@@ -47,6 +42,7 @@ func officeWith(t *testing.T, kind account.Kind, options slacksim.Options) *offi
 	o.home = teamtest.SignedIn(t, o.sim, o.me, kind)
 	o.Client = workspace.Over(o.home.Registry)
 	equal(t, os.MkdirAll(o.home.Paths.Cache, 0o700), nil)
+	equal(t, os.MkdirAll(compiled, 0o700), nil)
 	equal(t, os.Symlink(compiled, filepath.Join(o.home.Paths.Cache, "pdfium")), nil)
 	t.Setenv("TMPDIR", o.temporaryFiles)
 	return o
