@@ -173,7 +173,7 @@ func (j *job) retry(ctx context.Context) error {
 		}
 	}
 	for _, root := range j.unread {
-		if failure, still := j.Unreadable[root]; still && j.readable() && j.pass.retries(failure) {
+		if failure, still := j.Unreadable[root]; still && j.readable() && j.pass.retries(failure.problem) {
 			if _, err := j.fetchThread(ctx, thread{root: root}); err != nil {
 				return err
 			}

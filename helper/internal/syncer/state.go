@@ -47,14 +47,20 @@ type state struct {
 	Look  *position `json:"look,omitzero"` // unfinished
 	Sweep *position `json:"sweep,omitzero"`
 
-	Problem    problem                `json:"problem,omitzero"`
-	Unreadable map[message.TS]problem `json:"unreadable,omitempty"` // threads, by root
+	Problem    problem                   `json:"problem,omitzero"`
+	Unreadable map[message.TS]unreadable `json:"unreadable,omitempty"` // threads, by root
 }
 
 // problem is why a conversation or a thread was skipped.
 type problem struct {
 	Reason  string `json:"reason"`
 	Lasting bool   `json:"lasting,omitzero"` // Slack refused, where it might have failed
+}
+
+// unreadable is a skipped thread.
+type unreadable struct {
+	problem
+	RootDeleted bool `json:"root_deleted,omitzero"`
 }
 
 func problemOf(err error) problem {

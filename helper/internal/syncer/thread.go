@@ -17,17 +17,18 @@ type thread struct {
 // fetchThread reads a thread whole. One that cannot be read is noted for the
 // next sync, and does not hold up the rest of its conversation.
 func (j *job) fetchThread(ctx context.Context, wanted thread) (Changes, error) {
+	wanted.rootDeleted = wanted.rootDeleted || j.Unreadable[wanted.root].RootDeleted
 	changes, err := j.compareThread(ctx, wanted)
-	switch {
-	case err == nil:
-		delete(j.Unreadable, wanted.root)
-	case !isSkip(err):
+	if !isSkip(err) {
+		if err == nil {
+			delete(j.Unreadable, wanted.root)
+		}
 		return changes, err
-	case j.Unreadable == nil:
-		j.Unreadable = map[message.TS]problem{wanted.root: problemOf(err)}
-	default:
-		j.Unreadable[wanted.root] = problemOf(err)
 	}
+	if j.Unreadable == nil {
+		j.Unreadable = map[message.TS]unreadable{}
+	}
+	j.Unreadable[wanted.root] = unreadable{problemOf(err), wanted.rootDeleted}
 	return changes, nil
 }
 

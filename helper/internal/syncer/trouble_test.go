@@ -151,3 +151,17 @@ func TestAnOutageEndsTheSyncAndShowsInTheStatus(t *testing.T) {
 		t.Errorf("the error stays: %s", w.status().LastError)
 	}
 }
+
+func TestADeletedThreadThatCouldNotBeCheckedIsMarkedLater(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	roots, replies := w.threads(w.ops, 5, 2)
+	w.sync()
+	w.Delete(w.ops, replies[1])
+	w.Delete(w.ops, roots[1])
+	w.Inject(slacksim.Fault{Kind: slacksim.ServerError, Method: "conversations.replies"})
+	w.sync()
+	w.ClearFaults()
+	w.sync()
+	w.wantEqual()
+}
