@@ -2,6 +2,7 @@ package archive
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,10 +46,7 @@ func equal[T any](t testing.TB, what string, got, want T) {
 // post makes a message. Each extra is a key and value in JSON.
 func post(channel string, n int, text string, extras ...string) message.Record {
 	raw := fmt.Sprintf(`{"type":"message","ts":"%s","text":%s`, second(n), gjson.AppendJSONString(nil, text))
-	for _, extra := range extras {
-		raw += "," + extra
-	}
-	return parse(channel, raw+"}")
+	return parse(channel, strings.Join(append([]string{raw}, extras...), ",")+"}")
 }
 
 func parse(channel, raw string) message.Record {

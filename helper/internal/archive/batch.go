@@ -5,23 +5,26 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
-	"strings"
 
 	"slackhand/helper/message"
 )
 
-const (
-	rowsAtOnce = 64 // in one INSERT
-	rowValues  = 9
-)
+// putRow adds or replaces a message's row, and does nothing if another message has the ID. It
+// takes one row, since for several SQLite would copy each page that it touches to a temporary file.
+const putRow = `INSERT INTO messages (id, channel, ts, root, history, state, frame, start, sketch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+	ON CONFLICT DO UPDATE SET (root, history, state, observed, deleted, frame, start, sketch) =
+	(excluded.root, excluded.history, excluded.state, 0, 0, excluded.frame, excluded.start, excluded.sketch)
+	WHERE channel = excluded.channel AND ts = excluded.ts`
 
 // batch indexes messages in one transaction. It writes their rows at once, and the rest at the end.
 type batch struct {
-	index   *index
-	tx      *sql.Tx
+	index  *index
+	tx     *sql.Tx
+	putRow *sql.Stmt
+
+	// describe uses these again for each message.
 	scratch []byte
 	met     []word
-	values  []any
 
 	channels map[string]*tally
 	postings []posting
@@ -60,74 +63,50 @@ func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
 			b.channels[old.channel].gain--
 		}
 	}
+	if b.putRow, err = tx.Prepare(putRow); err != nil {
+		return err
+	}
+	defer b.putRow.Close()
 	stored := rowsByKey(rows)
-	for some := range slices.Chunk(entries, rowsAtOnce) {
-		if err := b.add(some, stored); err != nil {
+	for _, e := range entries {
+		if err := b.add(e, cmp.Or(stored[e.key()].id, int64(e.ts)*idsPerTS)); err != nil {
 			return err
 		}
 	}
 	return b.finish()
 }
 
-// add writes the rows of some messages, each under the first ID that no other message has.
-func (b *batch) add(entries []*entry, stored map[message.Key]row) error {
-	b.values = b.values[:0]
-	first := len(b.postings)
-	for _, e := range entries {
-		record, channel := e.record(), b.channels[e.id]
-		files := fileIDs(e.data)
-		fileText, err := b.index.fileText(b.tx, files)
+// add writes a message's row under the first ID from id on that no other message has.
+func (b *batch) add(e *entry, id int64) error {
+	record, files, channel := e.record(), fileIDs(e.data), b.channels[e.id]
+	fileText, err := b.index.fileText(b.tx, files)
+	if err != nil {
+		return err
+	}
+	doc := b.describe(record, len(files) > 0, fileText)
+	var root message.TS
+	if record.IsReply() {
+		root = record.ThreadTS
+	}
+	for {
+		result, err := b.putRow.Exec(id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
+			e.at.Frame, int64(e.at.Start), doc.sketch)
 		if err != nil {
 			return err
 		}
-		doc := b.describe(record, len(files) > 0, fileText)
-		var root message.TS
-		if record.IsReply() {
-			root = record.ThreadTS
+		if written, _ := result.RowsAffected(); written > 0 {
+			break
 		}
-		if e.state() == stateLive {
-			channel.gain++
+		const nextFree = `SELECT id + 1 FROM messages m WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE id = m.id + 1) ORDER BY id LIMIT 1`
+		if err := b.tx.QueryRow(nextFree, id).Scan(&id); err != nil {
+			return err
 		}
-		id := cmp.Or(stored[e.key()].id, int64(e.ts)*idsPerTS)
-		b.values = append(b.values, id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
-			e.at.Frame, int64(e.at.Start), doc.sketch)
-		b.postings = append(b.postings, posting{id, doc.terms, files})
 	}
-	if all, err := b.insert(b.values); all || err != nil {
-		return err
-	}
-	for i := range entries {
-		values, id := b.values[i*rowValues:][:rowValues], &b.postings[first+i].id
-		for {
-			if done, err := b.insert(values); err != nil {
-				return err
-			} else if done {
-				break
-			}
-			const nextFree = `SELECT id + 1 FROM messages m WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE id = m.id + 1) ORDER BY id LIMIT 1`
-			if err := b.tx.QueryRow(nextFree, *id).Scan(id); err != nil {
-				return err
-			}
-			values[0] = *id
-		}
+	b.postings = append(b.postings, posting{id, doc.terms, files})
+	if e.state() == stateLive {
+		channel.gain++
 	}
 	return nil
-}
-
-// insert adds or replaces rows, and reports whether none had the ID of another message.
-func (b *batch) insert(values []any) (all bool, err error) {
-	count := len(values) / rowValues
-	// Without OR FAIL, SQLite would copy every page that the statement touches, to be able to undo it.
-	result, err := b.tx.Exec(`INSERT OR FAIL INTO messages (id, channel, ts, root, history, state, frame, start, sketch) VALUES `+
-		strings.Repeat(`,(?,?,?,?,?,?,?,?,?)`, count)[1:]+`
-		ON CONFLICT DO UPDATE SET (root, history, state, observed, deleted, frame, start, sketch) =
-		(excluded.root, excluded.history, excluded.state, 0, 0, excluded.frame, excluded.start, excluded.sketch)
-		WHERE channel = excluded.channel AND ts = excluded.ts`, values...)
-	if err != nil {
-		return false, err
-	}
-	written, err := result.RowsAffected()
-	return int(written) == count, err
 }
 
 func (b *batch) finish() error {

@@ -50,7 +50,7 @@ func (a *Archive) List(ctx context.Context, filter Filter) ([]message.Record, er
 // Outline returns a conversation's messages and replies, deleted ones too,
 // newest first, without Raw and with the reply counts that Slack gave.
 func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) ([]message.Record, error) {
-	const readAtOnce = 2000 // so that the JSON of a whole conversation is never in memory
+	const rowsAtOnce = 2000 // so that the JSON of a whole conversation is never in memory
 	query, args := Filter{Channels: []string{channel}, Range: r, IncludeDeleted: true}.sql()
 	return read(ctx, a, func(x *index) ([]message.Record, error) {
 		rows, err := selectRows(x.db, noReplies+query, args...)
@@ -58,7 +58,7 @@ func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) 
 			return nil, err
 		}
 		outline := make([]message.Record, 0, len(rows))
-		for some := range slices.Chunk(rows, readAtOnce) {
+		for some := range slices.Chunk(rows, rowsAtOnce) {
 			records, err := x.records(some)
 			if err != nil {
 				return nil, err

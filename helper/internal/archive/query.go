@@ -169,7 +169,7 @@ func (q *Query) addGroup(group []token, now time.Time) error {
 func (q *Query) addFilter(t token, now time.Time) error {
 	value := strings.TrimRight(message.Trim(t.text), ",")
 	if strings.Trim(value, "#@") == "" {
-		return invalidQuery("%s: has no value", t.key).Then("write it as in:#general, from:@name or %s", "after:2026-10-20")
+		return invalidQuery("%s: has no value", t.key).Then("write it as in:#general, from:@name or after:2026-10-20")
 	}
 	switch {
 	case t.key == "in" && t.negated:
@@ -188,9 +188,10 @@ func (q *Query) addFilter(t token, now time.Time) error {
 			return invalidQuery("%s: %w", t.key, err)
 		}
 		// As in Slack, before: and after: leave out the day that they name.
-		if t.key == "before" {
+		switch t.key {
+		case "before":
 			span = message.Range{Until: max(span.Since-1, 1)}
-		} else if t.key == "after" {
+		case "after":
 			span = message.Range{Since: span.Until + 1}
 		}
 		if q.Range = q.Range.Intersect(span); q.Range.IsEmpty() {

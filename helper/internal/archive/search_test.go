@@ -27,7 +27,7 @@ func TestWhatAQueryFinds(t *testing.T) {
 	for query, want := range map[string][]int{
 		"deploy": {0, 1}, `"deploying"`: {1}, "runs": {13}, "runn*": {13}, "deployi*": {1}, "d*": {0, 1, 15}, "being": {12, 14},
 		"C++": {0}, "c": {1}, "c#": {1}, "foo-bar": {2}, "foo bar": {2, 3}, `"bar foo`: {3}, `“foo bar”`: {2}, `"foo b"*`: {2},
-		"10.0.0.1": {2}, "10.0.0.1*": {2, 3}, "configuracion": {4}, "ESTÁ strasse": {4}, "configuracio\u0301n": {4},
+		"10.0.0.1": {2}, "10.0.0.1*": {2, 3}, "configuración": {4}, "ESTA strasse": {4}, "configuracio\u0301n": {4},
 		"設定": {5}, "設": {5, 6}, "定": {5, 6}, "る": {5}, "を補完": {5}, "vimの設": {5}, "vim": {5}, "設計決定": nil, "プラグイン": {7}, "フラグ": nil,
 		"api": {7}, "서버": {8}, "NOT NULL": {9}, "--force": {9}, "code AND deploy": {0}, "(code OR plain) deploy": {0, 1},
 		"deploy -code": {1}, `deploy -"plain c"`: {0}, "@ana": {10}, "<@U7>": {10}, "🎉": {10}, "runbook": {11}, "guide": {11},
@@ -112,11 +112,11 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	words := func(count int) string {
-		text := ""
-		for range count {
-			text += " " + pick("the", "to", "a", "top", "thin", "ant", fmt.Sprint("to", random.IntN(2*maxCompletions)))
+		chosen := make([]string, count)
+		for i := range chosen {
+			chosen[i] = pick("the", "to", "a", "top", "thin", "ant", fmt.Sprint("to", random.IntN(2*maxCompletions)))
 		}
-		return text[1:]
+		return strings.Join(chosen, " ")
 	}
 	kanji := func(count int) (text string) {
 		for range count {
@@ -132,7 +132,7 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 	}
 	put(t, a, 0, records...)
 	for range 150 {
-		var query string
+		var parts []string
 		var holds []func(text string) bool
 		for range 1 + random.IntN(2) {
 			typed := words(1 + random.IntN(3))
@@ -147,9 +147,10 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 				typed = kanji(1 + random.IntN(3))
 				needle = typed
 			}
-			query += " " + sign + typed
+			parts = append(parts, sign+typed)
 			holds = append(holds, func(text string) bool { return strings.Contains(" "+text+" ", needle) == (sign == "") })
 		}
+		query := strings.Join(parts, " ")
 		s := Search{Limit: 90, Channels: []string{"C1", pick("C2", "c-3")}, NotUsers: []string{pick("U1", "U9")}}
 		var want []message.TS
 		for i, text := range texts(records) {

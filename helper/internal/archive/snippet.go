@@ -69,8 +69,9 @@ func (a atom) begins(found []terms.Term) bool {
 	}
 	for i, want := range a.terms {
 		got := found[i].Text
-		if got != want && !(a.prefix && i == len(a.terms)-1 && strings.HasPrefix(got, want)) &&
-			!(a.stemmed && got[0] == want[0] && terms.Stem(got) == terms.Stem(want)) {
+		matches := got == want || a.prefix && i == len(a.terms)-1 && strings.HasPrefix(got, want) ||
+			a.stemmed && got[0] == want[0] && terms.Stem(got) == terms.Stem(want)
+		if !matches {
 			return false
 		}
 	}

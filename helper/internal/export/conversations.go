@@ -84,7 +84,7 @@ func (run *importer) complete(ctx context.Context, conversation message.Conversa
 		named, err := run.into.ConversationsNamed(ctx, conversation.Name)
 		if err != nil {
 			return conversation, err
-		} else if len(named) == 1 {
+		} else if len(named) == 1 && folderKey(named[0].Value.Name) == folderKey(conversation.Name) {
 			return named[0].Value, nil
 		}
 	}
@@ -108,11 +108,10 @@ func (run *importer) complete(ctx context.Context, conversation message.Conversa
 		case at >= 0:
 			set("user", members[len(members)-1-at])
 		case len(members) > 0:
-			name := "dm"
-			for _, id := range members {
-				name += "--" + strings.ToLower(cmp.Or(run.handles[id], id))
+			for i, id := range members {
+				members[i] = cmp.Or(run.handles[id], id)
 			}
-			set("name", name)
+			set("name", "dm--"+strings.ToLower(strings.Join(members, "--")))
 		}
 	}
 	return message.ParseConversation(raw), nil

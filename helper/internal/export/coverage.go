@@ -55,7 +55,7 @@ func (run *importer) recordCoverage(ctx context.Context, ids map[string]string) 
 }
 
 func (c coverage) add(channel string, span message.Range) {
-	spans := append(c[channel], span)
+	spans := slices.Concat(c[channel], []message.Range{span})
 	slices.SortFunc(spans, func(a, b message.Range) int { return cmp.Compare(a.Since, b.Since) })
 	merged := spans[:1]
 	for _, next := range spans[1:] {

@@ -228,9 +228,10 @@ func TestEightReadersBesideAWriterThatPurgesAndReindexes(t *testing.T) {
 		other := fmt.Sprint("COTHER", number)
 		_, err := writer.Put(t.Context(), append(batchOf("C1", number), batchOf(other, number)...), now)
 		check(t, err)
-		if number%3 == 1 {
+		switch number % 3 {
+		case 1:
 			_, err = writer.Purge(t.Context(), []string{other}, message.At(now))
-		} else if number%3 == 2 {
+		case 2:
 			_, err = writer.Reindex(t.Context())
 		}
 		check(t, err)

@@ -63,6 +63,9 @@ func (e *Export) place(folders []*folder, roots map[string]*root) {
 // renamedTo finds the conversation whose former name a folder has: by a notice
 // of the renaming on its last day, or by a message that both folders hold.
 func (e *Export) renamedTo(old *folder, listed []*folder, in *root) string {
+	if canvasID(old.name) != "" || message.IsConversationID(old.name) {
+		return ""
+	}
 	for _, f := range []file{old.days[len(old.days)-1], old.days[0]} {
 		said := map[message.TS]string{}
 		for record := range e.peek(f) {

@@ -116,8 +116,8 @@ func (e *Export) readList(f file, name, flag string, in *root, listed map[string
 		}
 		id := gjson.Get(raw, "id").Str
 		switch {
-		case id == "":
-			e.skip(f.name, "an item has no id")
+		case !isFolderName(id):
+			e.skip(f.name, "an item has no usable id")
 		case name == teamList:
 			e.TeamID, e.rewritten = id, true
 		case name == peopleList || name == gridPeopleList:

@@ -84,7 +84,9 @@ func Scan(text string) iter.Seq[Term] {
 			kind, end = run(text, start)
 			switch kind {
 			case letter:
-				end += len(languageSuffix(text[end:]))
+				if end-start == 1 {
+					end += len(languageSuffix(text[end:]))
+				}
 				if word := foldWord(text[start:end]); word != "" && !yield(Term{word, start}) {
 					return
 				}

@@ -10,7 +10,7 @@ func TestScan(t *testing.T) {
 	for text, want := range map[string]string{
 		"plain words, and More":            "plain words and more",
 		"foo-bar_baz 10.0.0.1 don't":       "foo bar baz 10 0 0 1 don t",
-		"c++ g++14 C# a#b 1+1":             "c++ g++ 14 c# a b 1 1",
+		"c++ g++14 C# a#b n++ count++":     "c++ g++ 14 c# a b n++ count",
 		"Ünï cafe\u0301 Łódź ﬁn İ ΟΔΌΣ Ё":  "uni cafe lodz fin i οδοσ е",
 		"soft\u00adhyphen zero\u200bwidth": "softhyphen zero width",
 		"vim設定する。次":                        "vim 設定 定す する る 次",
