@@ -39,6 +39,7 @@ lint-release:
 
 docs:
 	go test -tags $(TAGS) ./helper/internal/cli -run TestReferencePages -update
+	go test -tags $(TAGS) ./helper/e2e -run TestEveryOperationUnderEveryLogin -update
 
 # One package at a time, so that each has the machine to itself.
 bench: build
