@@ -26,6 +26,7 @@ import (
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/bridge/agent"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
@@ -152,7 +153,7 @@ func (b *bridge) resume() error {
 			continue
 		}
 		t := b.newThread(message.Key{})
-		if _, err := readFile(filepath.Join(b.paths.Threads, file.Name()), &t.state); err != nil {
+		if _, err := jsonfile.Read(filepath.Join(b.paths.Threads, file.Name()), formatVersion, &t.state); err != nil {
 			return err
 		}
 		// The lists may have changed since.
@@ -195,7 +196,7 @@ func (b *bridge) accept(event gjson.Result) error {
 	t := b.threads[root]
 	if t == nil {
 		t = b.newThread(root)
-		if joined, err := readFile(b.paths.threadFile(root), &t.state); err != nil || !joined && !addressed {
+		if joined, err := jsonfile.Read(b.paths.threadFile(root), formatVersion, &t.state); err != nil || !joined && !addressed {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"slackhand/helper/internal/bridge/acptest"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
@@ -155,7 +156,7 @@ func (r *rig) settle(root message.Key) {
 	r.acknowledged()
 	r.until("the thread to rest", func() bool {
 		var stored state
-		_, err := readFile(FindPaths(r.home.Paths).threadFile(root), &stored)
+		_, err := jsonfile.Read(FindPaths(r.home.Paths).threadFile(root), formatVersion, &stored)
 		return err == nil && !stored.unfinished()
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
@@ -35,7 +36,7 @@ type tokens struct {
 
 func loadTokens(teams *team.Registry) (tokens, error) {
 	var stored tokens
-	if _, err := readFile(FindPaths(teams.Paths).Tokens, &stored); err != nil {
+	if _, err := jsonfile.Read(FindPaths(teams.Paths).Tokens, formatVersion, &stored); err != nil {
 		return stored, err
 	}
 	stored.Bot = cmp.Or(message.Trim(teams.Getenv(botVariable)), stored.Bot)
@@ -111,7 +112,7 @@ func Init(ctx context.Context, teams *team.Registry, setup Setup) (Ready, error)
 	if _, err := os.Stat(ready.Tokens); err == nil && !setup.Force {
 		return ready, fault.New(fault.Invalid, "the bridge already has tokens, in %s", ready.Tokens).Then("add --force to replace them")
 	}
-	if _, err := readFile(ready.Tokens, &tokens{}); err != nil {
+	if _, err := jsonfile.Read(ready.Tokens, formatVersion, &tokens{}); err != nil {
 		return ready, err
 	}
 	login, err := setup.tokens(teams.Getenv)
@@ -143,7 +144,7 @@ func Init(ctx context.Context, teams *team.Registry, setup Setup) (Ready, error)
 	if err := config.Set(teams.Paths.Config, "bridge.allowed_user_ids", ready.Allowed); err != nil {
 		return ready, err
 	}
-	return ready, writeFile(ready.Tokens, login)
+	return ready, jsonfile.Write(ready.Tokens, login)
 }
 
 func (s Setup) tokens(getenv func(string) string) (login tokens, err error) {

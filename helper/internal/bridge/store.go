@@ -2,18 +2,11 @@ package bridge
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-	"github.com/tidwall/gjson"
-
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/bridge/agent"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/message"
@@ -88,31 +81,4 @@ func (s *state) hide(messages []message.TS) {
 	for _, ts := range messages {
 		s.Known[ts] = false
 	}
-}
-
-// readFile reports whether the file exists.
-func readFile(path string, into any) (bool, error) {
-	content, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, err
-	case gjson.GetBytes(content, "version").Int() > formatVersion:
-		return true, fault.New(fault.Invalid, "%s was written by a newer slackhand", path).Then("update slackhand")
-	case json.Unmarshal(content, into) != nil:
-		return true, fault.New(fault.Invalid, "%s is damaged", path).Then("delete it")
-	}
-	return true, nil
-}
-
-func writeFile(path string, value any) error {
-	content, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, config.FileMode, renameio.WithStaticPermissions(config.FileMode), renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/message"
 )
@@ -73,7 +74,7 @@ func TestAHalfSentAnswerIsCompleted(t *testing.T) {
 	left(content{marker: "working-ID", footer: "Working…"})
 	question := left(content{footer: "May I?"})
 	left(content{marker: answerMarker + "ID-0", part: compose(text, false)[0]})
-	if err := writeFile(FindPaths(r.home.Paths).threadFile(root), state{
+	if err := jsonfile.Write(FindPaths(r.home.Paths).threadFile(root), state{
 		Version: formatVersion, Root: root, Answer: &answer{ID: "ID", Ended: true, Text: text}, Questions: []message.Key{{Channel: r.ops, TS: question}},
 	}); err != nil {
 		t.Fatal(err)

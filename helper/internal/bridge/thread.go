@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/message"
 )
 
@@ -50,7 +51,7 @@ func (t *thread) update(change func(*state)) error {
 }
 
 func (t *thread) save() error {
-	err := writeFile(t.paths.threadFile(t.root), t.state)
+	err := jsonfile.Write(t.paths.threadFile(t.root), t.state)
 	if err != nil {
 		t.fail(err)
 	}
