@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,9 @@ func (a *app) forumInboxCommand(scope func() forum.Scope) *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if request.Wait, err = forum.ParseWait(wait); err != nil {
 				return usageError{err}
+			}
+			if request.Wait == 0 { // all that a large channel loads is needed until the command ends
+				defer debug.SetGCPercent(debug.SetGCPercent(800))
 			}
 			if request.Scope = scope(); !a.json && !command.Flags().Changed("limit") {
 				request.Limit = 50

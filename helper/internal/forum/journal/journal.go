@@ -80,7 +80,7 @@ type Journal struct {
 
 // additions wait apart, so that an Append costs no more than its own rows.
 type additions struct {
-	entries  []fold.Entry
+	entries  []*fold.Entry
 	replies  map[message.TS]Replies
 	coverage Coverage
 	deleted  map[message.TS]bool
@@ -175,10 +175,7 @@ func (j *Journal) restart(heading string) {
 // read takes in rows up to the first one that is not whole.
 func (j *Journal) read(source io.Reader, size int64) {
 	if j.added == nil {
-		// One block for all the entries spares the collector most of its work.
-		const smallRow, manyRows = 160, 50_000
-		entries := make([]fold.Entry, 0, min(size/smallRow, manyRows))
-		j.added = &additions{entries, map[message.TS]Replies{}, j.contents.Coverage, map[message.TS]bool{}}
+		j.added = &additions{nil, map[message.TS]Replies{}, j.contents.Coverage, map[message.TS]bool{}}
 	}
 	for rows, end := bufio.NewReaderSize(source, bufferSize), j.loaded+size; ; {
 		frame, err := rows.Peek(frameSize)
@@ -207,11 +204,7 @@ func (j *Journal) settled() *Contents {
 	if j.added == nil {
 		return j.contents
 	}
-	all := slices.Grow(slices.Clip(j.contents.Entries), len(j.added.entries))
-	for at := range j.added.entries {
-		all = append(all, &j.added.entries[at])
-	}
-	c := &Contents{Entries: inOrder(all), Replies: j.added.replies, Coverage: j.added.coverage}
+	c := &Contents{Entries: inOrder(slices.Concat(j.contents.Entries, j.added.entries)), Replies: j.added.replies, Coverage: j.added.coverage}
 	for root, read := range j.contents.Replies {
 		if _, isNewer := c.Replies[root]; !isNewer {
 			c.Replies[root] = read

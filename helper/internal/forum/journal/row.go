@@ -100,8 +100,8 @@ func (c *cursor) text() string {
 func (c *cursor) ts() message.TS { return message.TS(c.number()) }
 func (c *cursor) flag() bool     { return c.number() != 0 }
 
-func (c *cursor) entry() (e fold.Entry) {
-	e.TS, e.Edited, e.Thread, e.User = c.ts(), c.ts(), c.ts(), c.text()
+func (c *cursor) entry() *fold.Entry {
+	e := &fold.Entry{TS: c.ts(), Edited: c.ts(), Thread: c.ts(), User: c.text()}
 	e.Kind, e.ID, e.From, e.Task, e.Hash, e.Failed = wire.Kind(c.text()), c.text(), c.text(), c.text(), c.text(), c.flag()
 	e.To, e.Title, e.Capability, e.Deadline, e.Parent = c.text(), c.text(), c.text(), c.ts(), c.text()
 	e.Depth, e.Gone = int(c.number()), c.flag()
@@ -119,9 +119,8 @@ func (a *additions) take(kind byte, values string) (entry *fold.Entry, sound boo
 	row := cursor{values: values}
 	switch kind {
 	case entryRow:
-		if read := row.entry(); !row.damaged {
-			a.entries = append(a.entries, read)
-			entry = &a.entries[len(a.entries)-1]
+		if entry = row.entry(); !row.damaged {
+			a.entries = append(a.entries, entry)
 		}
 	case deletedRow:
 		if ts, isDeleted := row.ts(), row.flag(); !row.damaged {
