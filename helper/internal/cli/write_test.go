@@ -31,6 +31,10 @@ func newWriter(t *testing.T) writer {
 	return writer{t, sim, teamtest.SignedIn(t, sim, ana, account.Session), ana, sim.AddChannel("ops", ana, sim.AddPerson("bob"), sim.AddPerson("eve"))}
 }
 
+// written is how the result of a write that was made starts.
+const written = "(?m)^(sent|done): "
+
+// run wants output that matches a pattern.
 func (w writer) run(process Process, command string, code int, want string) string {
 	w.Helper()
 	var out strings.Builder
@@ -39,7 +43,7 @@ func (w writer) run(process Process, command string, code int, want string) stri
 	}
 	before := len(w.sim.Writes())
 	got := Run(w.Context(), strings.Fields(command), process)
-	if wrote := len(w.sim.Writes()) > before; got != code || !strings.Contains(out.String(), want) || wrote != (want == "sent: ") {
+	if wrote := len(w.sim.Writes()) > before; got != code || !regexp.MustCompile(want).MatchString(out.String()) || wrote != (want == written) {
 		w.Fatalf("%s: want %q, got exit code %d, wrote: %v, %s", command, want, got, wrote, &out)
 	}
 	return out.String()
@@ -78,7 +82,7 @@ func TestEveryWriteCommandNeedsAPersonAtATerminal(t *testing.T) {
 	if err := os.WriteFile(file, []byte("trace"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w.typed("y", "list add "+list+" Title=first", exitDone, "sent: ")
+	w.typed("y", "list add "+list+" Title=first", exitDone, written)
 	entries, err := (&outbox.Box{Teams: w.home.Registry}).Audit("", 1)
 	if err != nil {
 		t.Fatal(err)
@@ -122,7 +126,7 @@ func TestEveryWriteCommandNeedsAPersonAtATerminal(t *testing.T) {
 
 		approved := plan()
 		w.piped("", "approve", exitDone, approved)
-		if screen := w.typed("y", "approve "+approved, exitDone, "sent: "); !strings.Contains(screen, " in acme, as ana") {
+		if screen := w.typed("y", "approve "+approved, exitDone, written); !strings.Contains(screen, " in acme, as ana") {
 			t.Errorf("%s: the terminal showed %q", command, screen)
 		}
 		w.typed("y", "approve "+approved, exitFailed, "")
@@ -133,8 +137,8 @@ func TestEveryWriteCommandNeedsAPersonAtATerminal(t *testing.T) {
 func TestAScriptPostsUnderWritesAuto(t *testing.T) {
 	w := newWriter(t)
 	w.home.Configure("[writes]\nauto = ['#ops']")
-	w.piped("\ufeff**built**\r\nok\r\n", "post #ops - --model ci", exitDone, "sent: ")
-	w.piped("", "read #ops --offline", exitDone, "🤖 ci: **built**\n  ok")
+	w.piped("\ufeff**built**\r\nok\r\n", "post #ops - --model ci", exitDone, written)
+	w.piped("", "read #ops --offline", exitDone, `🤖 ci: \*\*built\*\*\n  ok`)
 	w.piped("", "audit --json", exitDone, `"approval":"policy"`)
 	w.piped("", "post @bob hello", exitFailed, "pending")
 }

@@ -3,6 +3,7 @@ package markup
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -37,12 +38,36 @@ func Defang(text string) string {
 }
 
 func defangHost(name string) string {
-	for _, label := range strings.Split(strings.ToLower(name), ".")[1:] {
-		if _, isDomain := publicsuffix.PublicSuffix("x." + label); isDomain {
-			return defanger.Replace(name)
-		}
+	if isHost(name) {
+		return defanger.Replace(name)
 	}
 	return name
+}
+
+func isHost(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(name), ".")[1:], func(label string) bool {
+		_, isDomain := publicsuffix.PublicSuffix("x." + label)
+		return isDomain
+	})
+}
+
+// Hosts returns the bare names in text of which Slack may make links, such as data.example.com.
+func Hosts(text string) (found []string) {
+	for _, word := range suspectWords(text) {
+		var pieces []string
+		for _, address := range Addresses(word) {
+			before, after, _ := strings.Cut(word, address)
+			pieces, word = append(pieces, before), after
+		}
+		word = strings.Join(append(pieces, word), " ")
+		for _, at := range dottedName().FindAllStringIndex(word, -1) {
+			inEmail := lastRune(word[:at[0]]) == '@' || firstRune(word[at[1]:]) == '@'
+			if name := word[at[0]:at[1]]; isHost(name) && !inEmail {
+				found = append(found, name)
+			}
+		}
+	}
+	return distinct(found)
 }
 
 // Addresses returns what has the plain look of an address in text.

@@ -40,13 +40,15 @@ type Options struct {
 	InertLinks bool
 	// Prefix is plain text that each message starts with.
 	Prefix string
+	// LastAsText makes the last message one without blocks, as an upload's comment must be.
+	LastAsText bool
 }
 
 // Part is one Slack message. Send both Text and Blocks where the method takes both.
 type Part struct {
 	Text     string          `json:"text"`             // mrkdwn, which notifications show
 	Blocks   json.RawMessage `json:"blocks,omitempty"` // one rich_text block, which is exact
-	Markdown string          `json:"markdown"`         // how the blocks read back
+	Markdown string          `json:"markdown"`         // how it reads back
 }
 
 // Composed is Markdown made ready for Slack.
@@ -83,6 +85,10 @@ func Compose(markdown string, options Options) (Composed, error) {
 			Blocks:   blocks,
 			Markdown: Markdown(`{"blocks":`+string(blocks)+`}`, names),
 		})
+	}
+	if last := len(composed.Parts) - 1; options.LastAsText && last >= 0 {
+		text := composed.Parts[last].Text
+		composed.Parts[last] = Part{Text: text, Markdown: Text(text, names)}
 	}
 	return composed, nil
 }

@@ -56,6 +56,11 @@ func TestCompose(t *testing.T) {
 		{"# Title\r\ntext\r\n---", "*Title*\ntext\n---", "**Title**\ntext\n---"},
 		{"3. a\n   - b\n4. c\n\nend", "3. a\n   • b\n4. c\n\nend", ""},
 		{">", "&gt;", ""},
+		{"<https://a.example/x|the docs> ok", "<https://a.example/x|the docs> ok", "[the docs](https://a.example/x) ok"},
+		{"**注意：**これは**「設定」**です、**a**と**(b)**です", "*注意：*これは*「設定」*です、*a*と*(b)*です", ""},
+		{"**Note:**text **a**/**b** **/slack** *so.*", "*Note:*text *a*/*b* */slack* _so._", "**Note:**text **a**/**b** **/slack** _so._"},
+		{"1. a\n  - b\n2. c", "1. a\n   • b\n2. c", "1. a\n   - b\n2. c"},
+		{"|**a**|# b|\n|-|-|\n|`x\\|y`|[l](http://a.b)|", "```\n| a   | # b            |\n| --- | -------------- |\n| x|y | l (http://a.b) |\n```", "```\n| a   | # b            |\n| --- | -------------- |\n| x|y | l (http://a.b) |\n```"},
 		{"||a|\n|-|-|\n|", "```\n|     | a   |\n| --- | --- |\n|     |\n```", "```\n|     | a   |\n| --- | --- |\n|     |\n```"},
 		{"see :https://a.example", "see :<https://a.example>", ""},
 		{"0. a\n1. b", "0. a\n1. b", ""},
@@ -70,6 +75,61 @@ func TestCompose(t *testing.T) {
 		if len(parts) != 1 || parts[0].Text != c.text || parts[0].Markdown != c.back {
 			t.Errorf("%q\n got %q\nwant %q and %q", c.markdown, parts, c.text, c.back)
 		}
+	}
+}
+
+func TestTechnicalTextOutsideCodeKeepsEveryCharacter(t *testing.T) {
+	for _, text := range []string{
+		"2*3*4 and n*m or (a)*(b)*(c)", "x**2 + y**2", "src/*.go and lib/*.go", "src/**/*.ts, test/**/*.ts", "*.go or test*",
+		"COUNT(*) and SUM(*)", "foo.*bar.*", "f(*args, **kwargs) and g(*a, **b)", "0 */5 * * * and 0 */2 * * *",
+		"__init__.py, __name__ and obj.__mro__", "1~5 or 6~10", "안녕~하세요 네~", "~/a and ~/b~",
+		"Traceback:\n  File x\n    boom()", "- [ ] open\n- [x] done",
+	} {
+		if got := compose(t, text, Options{}).Parts[0]; got.Markdown != text || strings.Contains(string(got.Blocks), "true") {
+			t.Errorf("%q became %q, as %s", text, got.Markdown, got.Blocks)
+		}
+	}
+}
+
+func TestAMessageWithoutBlocksReadsBackAsItsText(t *testing.T) {
+	got := compose(t, "- \\*a\\* @ana https://a.example", Options{Resolve: resolve, LastAsText: true, InertLinks: true}).Parts
+	if diff := cmp.Diff([]Part{{Text: "• *a* <@U1> `https[:]//a[.]example`", Markdown: "• **a** @ana `https[:]//a[.]example`"}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatWouldTakeQuadraticTimeGoesAsText(t *testing.T) {
+	for _, unit := range []string{"+ ", "1. ", ">", "[a](aaaa"} {
+		text := strings.Repeat(unit, 2000) + "x"
+		if got := parse(text); len(got) != 1 || got[0].spans[0].text != text {
+			t.Errorf("%q was parsed", unit)
+		}
+	}
+}
+
+func TestCanvas(t *testing.T) {
+	const rest = " `@ana` a@ana \\@ana [x](#ops) https://a.example/?#ops @oncall @here\n```\n@ana\n```\n"
+	got, err := Canvas("# Ask @ana, in #ops."+rest, resolve)
+	if want := "# Ask ![](@U1), in ![](#C1)." + rest; err != nil || got.Parts[0].Text != want || len(got.Pings) != 1 {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if diff := cmp.Diff([]string{"@here", "@oncall"}, got.Unresolved); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEmojiName(t *testing.T) {
+	for emoji, want := range map[string]string{"👍": "+1", "👍🏽": "+1::skin-tone-4", "❤️": "heart", "eyes": ""} {
+		if got := EmojiName(emoji); got != want {
+			t.Errorf("%s: got %q", emoji, got)
+		}
+	}
+}
+
+func TestHosts(t *testing.T) {
+	got := Hosts("(data.a.com), main.go v1.2.3 ana.io@b.com https://c.com/d.com e.org,https://f.com")
+	if diff := cmp.Diff([]string{"data.a.com", "e.org"}, got); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -169,14 +229,26 @@ func BenchmarkCompose(b *testing.B) {
 }
 
 func FuzzCompose(f *testing.F) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for range 20 {
-		f.Add(markuptest.Document(random, "@ana"), uint8(1))
+	for _, seed := range []string{
+		"a|*b*\n-|-\nc", "[![x](http://a.b)](http://c.d 't') <!here>", "1. **a** _b_\n  - ~~c~~ `d`", "> @ana :x: #ops\n\n```go\na\n```",
+		"# 設**「a」**定\n  <http://a.b|c> __init__ \\@",
+	} {
+		f.Add(seed)
 	}
-	f.Add("a|b\n-|-\nc\n\n[![x](http://a.b)](http://c.d 't') <!here>", uint8(200))
-	f.Fuzz(func(t *testing.T, piece string, times uint8) {
-		checkInert(t, strings.Repeat(piece, min(int(times), 1+2*MaxText/(len(piece)+1))))
+	f.Fuzz(func(t *testing.T, markdown string) {
+		checkInert(t, markdown)
+		if got, _ := Canvas(markdown, resolve); len(got.Pings) == 0 && !strings.Contains(markdown, "#ops") && got.Parts[0].Text != markdown {
+			t.Errorf("%q became the canvas %q", markdown, got.Parts[0].Text)
+		}
 	})
+}
+
+// FuzzSplit stands apart because each of its inputs is hundreds of times as long.
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{"a.b/c ", "> - **a** &\n", "[a](http://b.c)", "設😀", "    a\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, piece string) { checkInert(t, strings.Repeat(piece, 1+MaxText/max(len(piece), 1))) })
 }
 
 func TestJumbledMarkupLosesNoWordAndLeavesNoLiveLink(t *testing.T) {
@@ -202,7 +274,8 @@ func checkInert(t *testing.T, markdown string) {
 		}
 	}
 	// A fence's language is repeated in each part, and a link's label and target can merge.
-	mayDiffer := strings.Contains(markdown, "```") || strings.Contains(markdown, "~~~") || strings.Contains(markdown, "](")
+	mayDiffer := strings.Contains(markdown, "```") || strings.Contains(markdown, "~~~") || strings.Contains(markdown, "](") ||
+		strings.Contains(markdown, "<") && strings.Contains(markdown, "|")
 	if !mayDiffer && kept(back.String()) != kept(markdown) {
 		t.Fatalf("%q became %q", markdown, back.String())
 	}

@@ -1,6 +1,9 @@
 package markup
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // reactions are the names that Slack has for the emoji that people react with most.
 const reactions = "👍+1 👎-1 👀eyes ✅white_check_mark ✔heavy_check_mark ❌x 🎉tada ❤heart 🙏pray 🙌raised_hands 👏clap 🔥fire 🚀rocket " +
@@ -9,9 +12,13 @@ const reactions = "👍+1 👎-1 👀eyes ✅white_check_mark ✔heavy_check_mar
 
 // EmojiName returns Slack's name for a common emoji character, or "".
 func EmojiName(emoji string) string {
+	tone := ""
+	if last := lastRune(emoji); '🏻' <= last && last <= '🏿' {
+		emoji, tone = strings.TrimSuffix(emoji, string(last)), fmt.Sprint("::skin-tone-", last-'🏻'+2)
+	}
 	for entry := range strings.FieldsSeq(reactions) {
 		if char := string(firstRune(entry)); char == strings.TrimSuffix(emoji, "\ufe0f") {
-			return entry[len(char):]
+			return entry[len(char):] + tone
 		}
 	}
 	return ""

@@ -9,8 +9,10 @@ import (
 	"unicode/utf8"
 )
 
+const typedName = `[@#][\pL\pN_][\pL\pM\pN_.-]*`
+
 var linkable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i:https?://)|[@#][\pL\pN_][\pL\pM\pN_.-]*|:(?:[0-9_+-]{0,9}[a-z][a-z0-9_+-]{0,99}|[+-]1|100)(?:::skin-tone-[2-6])?:`)
+	return regexp.MustCompile(`(?i:https?://)|` + typedName + `|:(?:[0-9_+-]{0,9}[a-z][a-z0-9_+-]{0,99}|[+-]1|100)(?:::skin-tone-[2-6])?:`)
 })
 
 // linker finds the addresses, mentions and emoji in text, and notes them.
@@ -77,17 +79,15 @@ func (l *linker) scan(spans []span, piece span, before rune) []span {
 				found.kind, found.target = emojiSpan, text[start+1:end-1]
 			}
 		case '@', '#':
-			if !isASCIIWord(before) && !strings.ContainsRune(`/\.&=@#`, before) && !isScopedName(text[end:]) {
-				mention, typed := l.mention(strings.TrimRight(text[start:end], "._-"), before)
-				found.kind, found.target, end = string(mention.Kind), mention.ID, start+len(typed)
-			}
+			mention, typed := l.mentionAt(text, start, end, before)
+			found.kind, found.target, end = string(mention.Kind), mention.ID, start+len(typed)
 		default:
 			end = start + addressLength(text[start:])
 			if isAddress(text[start:end]) && plain(text[start:end]).size() <= maxLink {
 				found.kind, found.target = linkSpan, text[start:end]
 			}
-			if found.kind != "" && start > written && before == '<' && firstRune(text[end:]) == '>' {
-				start, end = start-1, end+1
+			if label, closed := bracketed(text[end:]); closed && found.kind != "" && start > written && before == '<' {
+				found.text, start, end = strings.TrimPrefix(label, "|"), start-1, end+len(label)+1
 			}
 		}
 		if next = end; found.kind != "" {
@@ -96,11 +96,26 @@ func (l *linker) scan(spans []span, piece span, before rune) []span {
 	}
 }
 
+// bracketed returns what stands between an address and its closing bracket: nothing, or as in Slack's own <https://…|label>.
+func bracketed(after string) (label string, closed bool) {
+	const longest = 90 // escaped, it fits beside the longest link and prefix
+	label, _, closed = strings.Cut(after[:min(len(after), longest)], ">")
+	return label, closed && (label == "" || label[0] == '|' && !strings.ContainsAny(label, "<\n"))
+}
+
 func isASCIIWord(char rune) bool { return char < utf8.RuneSelf && isWord(char) }
 
 // isScopedName tells @types/node and @ana@host from a mention by what follows the name.
 func isScopedName(after string) bool {
 	return len(after) > 1 && (after[0] == '/' || after[0] == '@') && isWord(firstRune(after[1:]))
+}
+
+// mentionAt passes over a name that is part of something else, such as an email address or a path.
+func (l *linker) mentionAt(text string, start, end int, before rune) (Mention, string) {
+	if isASCIIWord(before) || strings.ContainsRune(`/\.&=@#`, before) || isScopedName(text[end:]) {
+		return Mention{}, text[start:end]
+	}
+	return l.mention(strings.TrimRight(text[start:end], "._-"), before)
 }
 
 // mention also returns how much of typed it took for the name.

@@ -22,7 +22,8 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
 			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(
-			parser.NewCodeSpanParser(), parser.NewLinkParser(), addressParser{}, parser.NewEmphasisParser(), extension.NewStrikethroughParser())...),
+			parser.NewCodeSpanParser(), parser.NewLinkParser(), addressParser{},
+			markParser{parser.NewEmphasisParser()}, markParser{extension.NewStrikethroughParser()})...),
 		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...))
 })
 
@@ -67,11 +68,21 @@ func parse(markdown string) []paragraph {
 
 // isMostlyMarks finds what is no Markdown that anyone wrote, and would take the parser quadratic time.
 func isMostlyMarks(markdown string) bool {
-	marks := 0
-	for _, mark := range []string{"[", "*", "_", ">", "- "} {
-		marks += strings.Count(markdown, mark)
+	const mostNested, mostUnclosed = 100, 1000
+	for line := range strings.Lines(markdown) {
+		if start := line[:len(line)-len(strings.TrimLeft(line, " \t>+-*.)0123456789"))]; countAll(start, ">", "+ ", "- ", "* ", ". ", ") ") > mostNested {
+			return true
+		}
 	}
-	return marks > 10_000 && marks > len(markdown)/5
+	marks := countAll(markdown, "[", "*", "_", ">", "- ")
+	return marks > 10_000 && marks > len(markdown)/5 || strings.Count(markdown, "](")-strings.Count(markdown, ")") > mostUnclosed
+}
+
+func countAll(text string, marks ...string) (count int) {
+	for _, mark := range marks {
+		count += strings.Count(text, mark)
+	}
+	return count
 }
 
 func (f *flattener) add(p paragraph, spans ...span) {
@@ -96,6 +107,9 @@ func (f *flattener) block(node ast.Node, like paragraph, listDepth int) {
 			f.add(like, plain(">"))
 		}
 	case *ast.List:
+		if isMeantNested(node) {
+			listDepth++
+		}
 		f.list(node, like, listDepth)
 	case *ast.FencedCodeBlock:
 		asCode.language = string(node.Language(f.source))
@@ -119,6 +133,13 @@ func (f *flattener) block(node ast.Node, like paragraph, listDepth int) {
 
 func codeText(lines []byte) span {
 	return span{run: run{text: strings.TrimSuffix(string(lines), "\n")}, kind: textSpan, literal: true}
+}
+
+// isMeantNested finds bullets indented by two under a numbered item, where CommonMark wants three.
+func isMeantNested(list *ast.List) bool {
+	before, afterList := list.PreviousSibling().(*ast.List)
+	first, _ := list.FirstChild().(*ast.ListItem)
+	return afterList && before.IsOrdered() && !list.IsOrdered() && first != nil && first.Offset >= len("  - ")
 }
 
 func (f *flattener) list(list *ast.List, like paragraph, depth int) {
@@ -187,9 +208,18 @@ func (f *flattener) text(spans []span, node *ast.Text, look style) []span {
 	}
 	spans = append(spans, piece.with(value))
 	if node.SoftLineBreak() || node.HardLineBreak() {
-		spans = append(spans, plain("\n")) // no style of mrkdwn crosses a line
+		spans = append(spans, plain("\n"+f.marginAfter(node))) // no style of mrkdwn crosses a line
 	}
 	return spans
+}
+
+// marginAfter is the indentation of the next line, as of a stack trace. In a list or a quote that is syntax.
+func (f *flattener) marginAfter(node *ast.Text) string {
+	if node.Parent().Parent().Kind() != ast.KindDocument {
+		return ""
+	}
+	_, next, _ := bytes.Cut(f.source[node.Segment.Stop:], []byte("\n"))
+	return string(next[:len(next)-len(bytes.TrimLeft(next, " \t"))])
 }
 
 func (f *flattener) labelled(spans []span, node ast.Node, destination, title []byte, look style) []span {

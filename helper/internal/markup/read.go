@@ -155,8 +155,9 @@ func (r *reader) file(file gjson.Result) string {
 	}
 	field := file.Map()
 	name, title := field["name"].Str, unescape(field["title"].Str)
+	transcript := field["transcription"].Get("preview.content").Str // of a voice or video clip
 	if r.forSearch {
-		return join("\n", name, title, field["preview"].Str)
+		return join("\n", name, title, field["preview"].Str, transcript)
 	}
 	missing := "unnamed"
 	switch field["mode"].Str {
@@ -167,10 +168,13 @@ func (r *reader) file(file gjson.Result) string {
 	}
 	name = cmp.Or(name, title, "("+missing+")")
 	shown := r.note("file", name+" id="+field["id"].Str)
-	if title == "" || title == name || strings.EqualFold(spaced(title), spaced(strings.TrimSuffix(name, path.Ext(name)))) {
-		return shown
+	if title != "" && title != name && !strings.EqualFold(spaced(title), spaced(strings.TrimSuffix(name, path.Ext(name)))) {
+		shown += " (" + title + ")"
 	}
-	return shown + " (" + title + ")"
+	if transcript != "" {
+		shown += " " + r.note("transcript", transcript)
+	}
+	return shown
 }
 
 // spaced undoes the difference between a file's name and the title that Slack makes of it.

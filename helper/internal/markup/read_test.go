@@ -98,6 +98,10 @@ var messages = map[string][2]string{
 		`{"files":[{"id":"F1","name":"my_trace.txt","title":"My trace"},{"id":"F2","mode":"tombstone"},{"id":"F3","name":"1.png","title":"Outage"}]}`,
 		"[file: my_trace.txt id=F1] [file: (deleted) id=F2] [file: 1.png id=F3] (Outage)",
 	},
+	"clip": {
+		`{"files":[{"id":"F1","name":"clip.m4a","transcription":{"status":"complete","preview":{"content":"Call me back."}}}]}`,
+		"[file: clip.m4a id=F1] [transcript: Call me back.]",
+	},
 	"old file":     {`{"text":"x","file":{"id":"F1","title":"Notes"},"comment":{"comment":"nice"}}`, "x\nnice\n[file: Notes id=F1]"},
 	"huddle":       {`{"subtype":"huddle_thread","text":"","room":{"participant_history":["U1","W2"]}}`, "[huddle: @ana, @bob]"},
 	"only subtype": {`{"subtype":"channel_canvas_updated"}`, "[channel canvas updated]"},

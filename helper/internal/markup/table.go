@@ -21,7 +21,7 @@ func (f *flattener) alignedTable(table *extended.Table) string {
 		text := strings.ReplaceAll(strings.TrimSpace(string(line)), `\|`, "\n") // no line holds a newline
 		cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, "|"), "|"), "|")
 		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), "\n", `\|`)
+			cells[i] = unmarked(strings.ReplaceAll(strings.TrimSpace(cell), "\n", "|"))
 			if i == len(widths) {
 				widths = append(widths, 3)
 			}
@@ -41,6 +41,23 @@ func (f *flattener) alignedTable(table *extended.Table) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// unmarked gives a cell without its Markdown, which a code block would show as typed.
+func unmarked(cell string) string {
+	if !strings.ContainsAny(cell, "*_~`[\\") {
+		return cell
+	}
+	const lead = "a " // keeps the cell from being read as a heading or a list
+	var text strings.Builder
+	for _, p := range parse(lead + cell) {
+		for _, piece := range p.spans {
+			if text.WriteString(piece.text); piece.target != "" && piece.target != piece.text {
+				text.WriteString(" (" + piece.target + ")")
+			}
+		}
+	}
+	return strings.TrimPrefix(text.String(), lead)
 }
 
 // columns is the width of text in a fixed-width font.

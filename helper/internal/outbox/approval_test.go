@@ -91,7 +91,8 @@ func TestShownMustTellTheTruth(t *testing.T) {
 	s.refused(fault.Invalid, "@channel notifies")(s.Confirm(ctx, s.pending(s.post("#ops", "@channel hi")).ID, "#ops: @channel hi"))
 	s.refused(fault.Invalid, "a.txt")(s.Confirm(ctx, s.pending(s.upload("hi", s.file("a.txt", "x"))).ID, "#ops: hi"))
 	s.refused(fault.Invalid, "delete")(s.Confirm(ctx, s.pending(s.Delete(ctx, "", at(s.sim.Post(s.ops, s.ana, "hi")))).ID, "#ops: hi"))
-	long := s.pending(s.post("#ops", strings.Repeat("many #words ", 400)))
+	long := s.pending(s.post("#ops", strings.Repeat("many #words ", 400)+"@bob"))
+	s.refused(fault.Invalid, `leaves out "@bob"`)(s.Confirm(ctx, long.ID, strings.Replace(long.Preview.Brief(), "pings: @bob", "", 1)))
 	s.holds(long.Preview.Brief(), "characters in all, sha256 ")
 	s.nothingWritten()
 

@@ -25,6 +25,7 @@ type Entry struct {
 	Action      Action    `json:"action"`
 	Verb        string    `json:"verb"`
 	Destination string    `json:"destination"`
+	At          time.Time `json:"at,omitzero"`
 	Receipt
 	// Text is the start of the text. It is left out when it may hold a secret, or the archive keeps no text.
 	Text   string `json:"text,omitempty"`
@@ -43,7 +44,7 @@ func (b *Box) record(outcome Outcome, keepsText bool, failure error) error {
 	preview := outcome.Preview
 	entry := Entry{
 		Version: formatVersion, Time: b.Teams.Now(), ID: outcome.ID, State: outcome.State, Approval: outcome.Approval, Receipt: outcome.Receipt,
-		Workspace: preview.Workspace, Action: preview.Action, Verb: preview.Verb, Destination: preview.Destination, Files: preview.Files,
+		Workspace: preview.Workspace, Action: preview.Action, Verb: preview.Verb, Destination: preview.Destination, At: preview.At, Files: preview.Files,
 	}
 	if preview.Text != "" {
 		entry.Length, entry.SHA256 = utf8.RuneCountInString(preview.Text), hash(preview.Text)

@@ -3,22 +3,19 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"html"
-	"io"
 	"strings"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/slack"
-	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
 
 // Canvas asks for a change to the canvas ID, or without one for a new canvas.
 type Canvas struct {
 	Workspace, ID string
-	Text          string // Markdown, which Slack takes as it is
+	Text          string // Markdown, of which only the mentions are converted
 
 	Title, Channel string // of a new one
 
@@ -32,7 +29,8 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	var err error
 	switch isNew := request.ID == ""; {
 	case isNew && (request.Title == "" || request.Mode != "" || request.Section != ""), !isNew && request.Title+request.Channel != "":
-		err = fault.New(fault.Invalid, "a new canvas takes a title and a channel; a change takes the canvas, a mode and a section")
+		err = fault.New(fault.Invalid, "a new canvas takes a title and a channel; a change takes the canvas, a mode and a section").
+			Then("give a title to create one, or the canvas's ID to change one")
 	case isNew:
 		p, err = b.newCanvas(ctx, request)
 	default:
@@ -40,10 +38,6 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	for _, mention := range canvasMention().FindAllStringSubmatch(request.Text, maxNames) {
-		person := p.in.Directory.People(ctx, mention[1:])[mention[1]]
-		p.ping(markup.Person, cmp.Or(person.Name(), mention[1]))
 	}
 	if _, err := p.finish(ctx); err != nil {
 		return nil, err
@@ -55,11 +49,17 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	return p.Plan, nil
 }
 
-var (
-	canvasMention = pattern(`!\[\]\(@(\w+)\)`)
-	anyTag        = pattern(`</?\w[^>]*>`)
-	paragraphEnd  = pattern(`</(?:p|h\d|li|tr|pre)>\s*`)
-)
+var anyTag = pattern(`</?\w[^>]*>`)
+
+// canvasText shows heading and text in the preview, and returns the text as Slack is to get it.
+func (p *planner) canvasText(ctx context.Context, heading, text string) (string, error) {
+	if err := p.setDocumentText(heading + text); err != nil {
+		return "", err
+	}
+	composed, err := markup.Canvas(text, p.resolver(ctx))
+	p.setMentions(composed)
+	return composed.Parts[0].Text, err
+}
 
 func (b *Box) newCanvas(ctx context.Context, request Canvas) (p *planner, err error) {
 	if request.Channel != "" {
@@ -70,14 +70,15 @@ func (b *Box) newCanvas(ctx context.Context, request Canvas) (p *planner, err er
 	if err != nil {
 		return nil, err
 	}
+	text, err := p.canvasText(ctx, "title: "+request.Title+"\n", request.Text)
 	args := slack.Args{"title": request.Title, "channel_id": p.Channel}
-	if request.Text != "" {
-		args["document_content"] = markdownContent(request.Text)
+	if text != "" {
+		args["document_content"] = markdownContent(text)
 	}
 	if p.route("canvases.create", args); p.in.Account.Kind == account.Session && p.Channel == "" {
-		p.route("files.createCanvas", slack.Args{"title": request.Title, "markdown": request.Text})
+		p.route("files.createCanvas", slack.Args{"title": request.Title, "markdown": text})
 	}
-	return p, p.setDocumentText("title: " + request.Title + "\n" + request.Text)
+	return p, err
 }
 
 func markdownContent(text string) map[string]string {
@@ -101,14 +102,18 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 	case deletes && (name != "replace" || request.Section == ""):
 		return nil, fault.New(fault.Invalid, "the text is empty").Then("give Markdown; to delete a section, replace it with nothing")
 	}
-	p, _, err := b.beginDocument(ctx, request.Workspace, request.ID, ActionCanvas, mode[0])
+	p, canvas, err := b.beginDocument(ctx, request.Workspace, request.ID, ActionCanvas, mode[0])
 	if err != nil {
 		return nil, err
 	}
 	if _, err := p.scanner.text(request.Section); err != nil {
 		return nil, err
 	}
-	change := map[string]any{"operation": mode[1], "document_content": markdownContent(request.Text)}
+	text, err := p.canvasText(ctx, "", request.Text)
+	if err != nil {
+		return nil, err
+	}
+	change := map[string]any{"operation": mode[1], "document_content": markdownContent(text)}
 	if request.Section != "" {
 		if change["section_id"], err = p.section(ctx, request.Section); err != nil {
 			return nil, err
@@ -119,7 +124,7 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 		p.Details = append(p.Details, "at the section with: "+request.Section)
 	}
 	if name == "replace" {
-		content, err := canvasContent(ctx, p.in, p.FileID)
+		content, err := canvas.Markdown(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +133,7 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 		}
 	}
 	p.route("canvases.edit", slack.Args{"canvas_id": p.FileID, "changes": []any{change}})
-	return p, p.setDocumentText(request.Text)
+	return p, nil
 }
 
 func (p *planner) section(ctx context.Context, words string) (string, error) {
@@ -153,23 +158,4 @@ func paragraphWith(content, words string) string {
 		}
 	}
 	return "the section with: " + words
-}
-
-// canvasContent returns the canvas as Markdown, or where Slack refuses that, the words of its HTML.
-func canvasContent(ctx context.Context, in *team.Team, id string) (string, error) {
-	answer, err := in.Slack.Call(ctx, "canvases.getContent", slack.Args{"canvas_id": id})
-	if !slack.Refused(err) {
-		return answer.Get("content").Str, err
-	}
-	if answer, err = in.Slack.Call(ctx, "files.info", slack.Args{"file": id}); err != nil {
-		return "", err
-	}
-	response, err := in.Slack.Download(ctx, answer.Get("file.url_private").Str)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	page, err := io.ReadAll(io.LimitReader(response.Body, 8*maxDocument))
-	words := anyTag().ReplaceAllString(paragraphEnd().ReplaceAllString(string(page), "\n\n"), "")
-	return strings.TrimSpace(html.UnescapeString(words)), err
 }

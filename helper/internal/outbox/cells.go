@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,23 +108,4 @@ func (p *planner) cellItem(ctx context.Context, column gjson.Result, text string
 		return text, nil
 	}
 	return nil, fault.New(fault.Invalid, "slackhand cannot fill a column of the type %s", column.Get("type").Str).Then("set it in Slack")
-}
-
-// cellText reads a cell out of a record's fields.
-func (p *planner) cellText(ctx context.Context, column gjson.Result, fields string) string {
-	key := cellKey(column)
-	value := gjson.Get(fields, fmt.Sprintf("#(column_id==%q).%s", column.Get("id").Str, key))
-	if key == "rich_text" && value.Exists() {
-		return markup.Markdown(`{"blocks":`+value.Raw+`}`, nil)
-	}
-	var items []string
-	for _, item := range value.Array() {
-		choice, _ := named(column.Get("options.choices"), "", item.Str, "value") // only a select has any
-		text := cmp.Or(choice.Get("label").Str, item.Get("original_url").Str, item.String())
-		if key == "user" {
-			text = "@" + cmp.Or(p.in.Directory.People(ctx, []string{text})[text].Name(), text)
-		}
-		items = append(items, text)
-	}
-	return cmp.Or(strings.Join(items, ", "), "(empty)")
 }

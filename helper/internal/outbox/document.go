@@ -3,46 +3,35 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"html"
 	"net/url"
-	"slices"
-
-	"github.com/tidwall/gjson"
+	"strings"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/files"
 	"slackhand/helper/internal/markup"
-	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
 var fileID = pattern(`(?:^|/)(F[A-Z0-9]+)(?:$|[/?#])`)
 
-// beginDocument starts a plan that changes the canvas or list with an ID or link, and returns Slack's description of it.
-func (b *Box) beginDocument(ctx context.Context, workspace, typed string, action Action, verb string) (*planner, gjson.Result, error) {
+// beginDocument starts a plan that changes the canvas or list with an ID or link.
+func (b *Box) beginDocument(ctx context.Context, workspace, typed string, action Action, verb string) (*planner, files.Document, error) {
 	typed = message.Trim(typed)
 	id := fileID().FindStringSubmatch(typed)
 	link, err := url.Parse(typed)
 	if id == nil || err != nil {
-		return nil, gjson.Result{}, fault.New(fault.Invalid, "%.100q does not name a %s", typed, action).Then("give its ID (F…) or its link")
+		return nil, files.Document{}, fault.New(fault.Invalid, "%.100q does not name a %s", typed, action).Then("give its ID (F…) or its link")
 	}
 	p, err := b.begin(workspace, message.Target{Host: link.Host}, action, verb)
 	if err != nil {
-		return nil, gjson.Result{}, err
+		return nil, files.Document{}, err
 	}
-	answer, err := p.in.Slack.Call(ctx, "files.info", slack.Args{"file": id[1]})
-	file := answer.Get("file")
+	file, err := files.OpenDocument(ctx, p.in, id[1], files.Kind(action))
 	if err != nil {
 		return nil, file, err
 	}
-	if kind := file.Get("filetype").Str; (kind == "list") != (action == ActionList) || kind != "list" && kind != "quip" && kind != "canvas" {
-		return nil, file, fault.New(fault.Invalid, "%s is not a %s", id[1], action)
-	}
-	var places []string
-	for _, place := range file.Get("[channels,groups,ims,linked_channel_id,shares.public.@keys,shares.private.@keys].@flatten").Array() {
-		if place.Str != "" && !slices.Contains(places, place.Str) {
-			places = append(places, place.Str)
-		}
-	}
-	for _, place := range places {
+	for _, place := range file.Conversations {
 		conversation, err := p.in.Resolve(ctx, message.Target{ID: place})
 		if err != nil {
 			return nil, file, err
@@ -50,10 +39,10 @@ func (b *Box) beginDocument(ctx context.Context, workspace, typed string, action
 		p.Outsiders = p.Outsiders || conversation.External
 		p.Details = append(p.Details, "shared in: "+p.in.Label(ctx, conversation))
 	}
-	if len(places) == 1 {
-		p.Channel = places[0]
+	if len(file.Conversations) == 1 {
+		p.Channel = file.Conversations[0]
 	}
-	p.FileID, p.Destination = id[1], excerpt(file.Get("title").Str, longestTitle)+" ("+id[1]+")"
+	p.FileID, p.Destination = id[1], excerpt(file.Name, longestTitle)+" ("+id[1]+")"
 	return p, file, nil
 }
 
@@ -64,7 +53,8 @@ func (p *planner) setDocumentText(text string) error {
 	if len(text) > maxDocument {
 		return fault.New(fault.Invalid, "the text has %d bytes, and Slack takes %d", len(text), maxDocument).Then("write it in several steps")
 	}
-	p.Text, p.Links, p.Fetches = text, markup.Addresses(text), true
+	// Markdown can spell an address with entities and backslashes.
+	p.Text, p.Links, p.Fetches = text, markup.Addresses(strings.ReplaceAll(html.UnescapeString(text), `\`, "")), true
 	_, err := p.scanner.text(text)
 	return err
 }
@@ -72,12 +62,11 @@ func (p *planner) setDocumentText(text string) error {
 // document writes to a canvas or list, if what that destroys is still as the preview showed it.
 func (s *sender) document(ctx context.Context) error {
 	plan, folder := s.plan, "docs"
-	current := func() (string, error) { return canvasContent(ctx, s.in, plan.FileID) }
 	if plan.Action == ActionList {
-		folder, current = "lists", func() (string, error) { return recordFields(ctx, s.in, plan.FileID, plan.Record) }
+		folder = "lists"
 	}
 	if plan.Was != "" {
-		if now, err := current(); err != nil {
+		if now, err := s.content(ctx); err != nil {
 			return err
 		} else if hash(now) != plan.Was {
 			return fault.New(fault.Invalid, "the %s has been changed since the preview", plan.Action).Then("read it again")
@@ -98,3 +87,18 @@ func (s *sender) document(ctx context.Context) error {
 	}
 	return nil
 }
+
+// content is the canvas, or the record, that the plan changes.
+func (s *sender) content(ctx context.Context) (string, error) {
+	file, err := files.OpenDocument(ctx, s.in, s.plan.FileID, files.Kind(s.plan.Action))
+	if err != nil {
+		return "", err
+	} else if s.plan.Action == ActionCanvas {
+		return file.Markdown(ctx)
+	}
+	fields, err := file.Record(ctx, s.plan.Record)
+	return fields.Raw, err
+}
+
+// maxDocument is the most bytes of a canvas or of a tool's arguments. It is Slack's limit for the former.
+const maxDocument = 1 << 20

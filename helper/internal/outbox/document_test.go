@@ -1,6 +1,7 @@
 package outbox_test
 
 import (
+	"strings"
 	"testing"
 
 	"slackhand/helper/fault"
@@ -21,12 +22,18 @@ func TestCanvas(t *testing.T) {
 		s.refused(fault.Ambiguous, "3 sections")(s.Canvas(ctx, outbox.Canvas{ID: id, Section: "t", Text: "x"}))
 
 		s.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Method: "canvases.getContent", Code: "unknown_method", Times: 1})
-		s.holds(s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "new"})).Preview.Destroys, "Steps\n\nbetween\n\nstep two")
+		s.holds(s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "new"})).Preview.Destroys, "# Steps\n\nbetween\n\nstep two")
+		s.same(s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Text: strings.Repeat("![](@"+s.ana+") ", 60) + "@bob"})).Preview.Pings, []string{"@ana", "@bob"})
 
 		replace := s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "new"}))
 		s.same(replace.Preview.Destroys, s.sim.Canvas(id))
 		s.send(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "written meanwhile"}))
 		s.refused(fault.Invalid, "changed since")(s.Approve(ctx, replace.ID, outbox.Terminal))
+
+		// What was read can be written back with its mentions.
+		s.send(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "ask @bob"}))
+		s.same(s.sim.Canvas(id), "ask ![](@"+s.bob+")")
+		s.same(s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Mode: "replace", Text: "x"})).Preview.Destroys, "ask @bob")
 
 		s.home.Configure("[writes]\nallow = ['#ops']\nauto = ['#ops']")
 		s.pending(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "x"}))

@@ -11,6 +11,8 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/outbox"
+	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/internal/teamtest"
 )
 
 func TestSlackFetchesNoLinkThatNobodySaw(t *testing.T) {
@@ -18,6 +20,8 @@ func TestSlackFetchesNoLinkThatNobodySaw(t *testing.T) {
 		const text = "[a](https://a.example/?d=1) ![i](http://i.example/x.png) www.b.com data.c.com https\\://d.example `https://e.example`"
 		ctx, ts := s.Context(), s.sim.Post(s.ops, s.ana, "old")
 		s.holds(s.pending(s.Edit(ctx, "", at(ts), text, outbox.Author{})).Preview.String(), "Slack may fetch each link", "\n  https://a.example/?d=1\n")
+		s.same(s.pending(s.Edit(ctx, "", at(ts), "see data.c.com", outbox.Author{})).Preview.Links, []string{"data.c.com"})
+		s.same(s.pending(s.Canvas(ctx, outbox.Canvas{Title: "x", Text: "![](https&#58;//a&#46;example)"})).Preview.Links, []string{"https://a.example"})
 
 		s.home.Configure("[writes]\nauto = ['#ops']")
 		for _, outcome := range []outbox.Outcome{
@@ -67,13 +71,20 @@ func TestSecretsNeedAPerson(t *testing.T) {
 	s := start(t, account.Session)
 	s.home.Configure("[writes]\nauto = ['#ops']")
 	for text, kind := range map[string]string{
-		"-----BEGIN OPENSSH " + "PRIVATE KEY-----": "a private key",
-		"AKIA" + "IOSFODNN7EXAMPLE":                "an AWS key",
-		"xoxb-" + "1234567890-other":               "a Slack token",
-		"ghp_" + strings.Repeat("a1", 18):          "a GitHub",
-		"postgres://app:" + "hunter22@db/app":      "a password",
-		"DB_PASSWORD=" + "correct-horse":           "a password",
-		"STRIPE_SECRET_KEY=" + "abc123def456":      "a secret setting",
+		"-----BEGIN OPENSSH " + "PRIVATE KEY-----":    "a private key",
+		"AKIA" + "IOSFODNN7EXAMPLE":                   "an AWS key",
+		"xoxb-" + "1234567890-other":                  "a Slack token",
+		"ghp_" + strings.Repeat("a1", 18):             "a GitHub",
+		"postgres://app:" + "hunter22@db/app":         "a password",
+		"DB_PASSWORD=" + "correct-horse":              "a password",
+		"password: " + "hunter22":                     "a password",
+		"**Password:** `" + "hunter22`":               "a password",
+		"the password is " + "hunter22":               "a password",
+		"Authorization: Basic " + "YW5hOmh1bnRlcjIy":  "a password",
+		"API key: " + "abc123def456":                  "a secret setting",
+		"TOKEN=" + "abc123def456":                     "a secret setting",
+		`{"log":"key\nsk-` + strings.Repeat("a1", 16): "an API key",
+		"STRIPE_SECRET_KEY=" + "abc123def456":         "a secret setting",
 	} {
 		s.holds(s.pending(s.post("#ops", text)).Preview.String(), "WARNING: looks like a secret: "+kind)
 		s.holds(s.pending(s.upload("", s.file("notes.txt", text))).Preview.String(), kind, " in notes.txt")
@@ -88,7 +99,7 @@ func TestSecretsNeedAPerson(t *testing.T) {
 	s.nothingWritten()
 	for _, text := range []string{
 		"reset your password: it expired", "password = os.Getenv(name)", "DB_PASSWORD=$PASSWORD", "max_token=4096", "asiapacific2027 launch",
-		"task-" + strings.Repeat("a1", 16), "https://a.example:8080/@me",
+		"task-" + strings.Repeat("a1", 16), "https://a.example:8080/@me", "tokens: 123456", "the token is 30 days old", "the secret is out",
 	} {
 		s.same(s.submit(s.post("#ops", text)).Preview.Secrets, []string{})
 	}
@@ -106,4 +117,27 @@ func TestFilesThatCannotBeSent(t *testing.T) {
 	s.refused(fault.Invalid, "empty")(s.upload("", s.file("empty", "")))
 	s.refused(fault.NotFound, "no such file")(s.upload("", pipe+"-not"))
 	s.refused(fault.Invalid, "more than the 10")(s.upload("", make([]string, 11)...))
+}
+
+func BenchmarkUploadPreview(b *testing.B) {
+	sim := slacksim.Start(b)
+	ana := sim.AddPerson("ana")
+	sim.AddChannel("ops", ana)
+	box := &outbox.Box{Teams: teamtest.SignedIn(b, sim, ana, account.Session).Registry}
+	for name, line := range map[string]string{
+		"log":   `{"url":"https://api.example/v1/tasks","max_tokens":4096,"message":"Password reset for ana@a.example"}` + "\n",
+		"zeros": "\x00",
+	} {
+		path := filepath.Join(b.TempDir(), name)
+		if err := os.WriteFile(path, []byte(strings.Repeat(line, outbox.MaxFileBytes/len(line))), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := box.Post(b.Context(), outbox.Post{Target: "#ops", Files: []string{path}}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

@@ -14,7 +14,6 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/slack"
-	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
 
@@ -102,18 +101,19 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 	if _, err := p.scanner.text(fmt.Sprint(request.Fields)); err != nil {
 		return nil, err
 	}
-	var before string
+	var before gjson.Result
 	if record != "" {
-		if before, err = recordFields(ctx, p.in, p.FileID, record); err != nil {
-			return nil, err
+		if before, err = file.Record(ctx, record); err != nil {
+			return nil, withLoginHint(p.in, err)
 		}
-		p.Record, p.Was = record, hash(before)
-		p.Details = append(p.Details, "record: "+record+" "+excerpt(p.scanner.redact(gjson.Get(before, "0.text").Str), longestTitle))
+		p.Record, p.Was = record, hash(before.Raw)
+		p.Details = append(p.Details, "record: "+record+" "+excerpt(p.scanner.redact(file.Cell(ctx, file.Columns().Get("0"), before)), longestTitle))
 	}
+	const empty = "(empty)"
 	var cells []map[string]any
 	var written, destroyed []string
 	for _, name := range slices.Sorted(maps.Keys(request.Fields)) {
-		column, err := named(file.Get("list_metadata.schema"), "column", name, "name", "key", "id")
+		column, err := named(file.Columns(), "column", name, "name", "key", "id")
 		if err != nil {
 			return nil, err
 		}
@@ -123,10 +123,10 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 		}
 		encoded, _ := json.Marshal([]any{cell}) // cellValue gives plain data
 		name = column.Get("name").Str
-		written = append(written, name+": "+p.cellText(ctx, column, string(encoded)))
+		written = append(written, name+": "+cmp.Or(file.Cell(ctx, column, gjson.ParseBytes(encoded)), empty))
 		if cells = append(cells, cell); record != "" {
 			cell["row_id"] = record
-			destroyed = append(destroyed, name+": "+p.cellText(ctx, column, before))
+			destroyed = append(destroyed, name+": "+cmp.Or(file.Cell(ctx, column, before), empty))
 		}
 	}
 	p.Destroys = strings.Join(destroyed, "\n")
@@ -138,21 +138,4 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 		p.route(private, args)
 	}
 	return p, p.setDocumentText(strings.Join(written, "\n"))
-}
-
-// recordFields returns a record's cells as JSON.
-func recordFields(ctx context.Context, in *team.Team, list, record string) (string, error) {
-	answer, err := in.Slack.Call(ctx, "slackLists.items.info", slack.Args{"list_id": list, "id": record})
-	if !slack.Refused(err) || in.Account.Kind != account.Session {
-		return answer.Get("record.fields").Raw, err
-	}
-	for cursor := ""; ; {
-		page, err := in.Slack.Call(ctx, "lists.records.list", slack.Args{"list_id": list, "cursor": cursor})
-		if found := page.Get(fmt.Sprintf("records.#(id==%q)", record)); found.Exists() || err != nil {
-			return found.Get("fields").Raw, withLoginHint(in, err)
-		}
-		if cursor = page.Get("response_metadata.next_cursor").Str; cursor == "" {
-			return "", fault.New(fault.NotFound, "the list has no record %s", record).Then("read the list for its IDs")
-		}
-	}
 }

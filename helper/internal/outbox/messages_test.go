@@ -174,14 +174,16 @@ func TestDroppedAnswersGiveEachMessageOnce(t *testing.T) {
 func TestOtherLostAnswers(t *testing.T) {
 	s := start(t, account.Session)
 	ctx, ts := t.Context(), s.sim.Post(s.ops, s.ana, "old")
-	for _, method := range []string{"chat.update", "chat.delete", "reactions.add", "files.completeUploadExternal", "conversations.create"} {
+	for _, method := range []string{"chat.update", "chat.delete", "reactions.add", "reactions.remove", "files.completeUploadExternal", "conversations.create"} {
 		s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: method})
 	}
 	s.send(s.Edit(ctx, "", at(ts), "new", outbox.Author{}))
 	s.send(s.React(ctx, "", at(ts), "eyes", false))
+	s.send(s.React(ctx, "", at(ts), "eyes", true))
 	s.send(s.Delete(ctx, "", at(ts)))
 	s.send(s.upload("x", s.file("a.txt", "x")))
-	s.refused(fault.Unavailable, "unknown whether")(s.try(s.Create(ctx, outbox.Create{Name: "new"})))
+	s.same(s.sim.Conversation(s.send(s.Create(ctx, outbox.Create{Name: "new"})).Channel).Name, "new")
+	s.refused(fault.Invalid, "#new exists already")(s.Create(ctx, outbox.Create{Name: "New"}))
 
 	s.sim.Inject(slacksim.Fault{Kind: slacksim.Hang, Method: "chat.postMessage", Times: 1})
 	id := s.pending(s.post("#ops", "hangs")).ID
@@ -191,4 +193,41 @@ func TestOtherLostAnswers(t *testing.T) {
 	outcome, err := s.try(s.post("#ops", "cannot be looked for"))
 	s.refused(fault.Unavailable, "unknown whether")(nil, err)
 	s.same(outcome.State, outbox.Unknown)
+}
+
+func TestALostAnswerToSchedulingIsLookedUp(t *testing.T) {
+	for kind, method := range map[account.Kind]string{account.Session: "drafts.create", account.User: "chat.scheduleMessage"} {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			s := start(t, kind)
+			later := outbox.Post{Target: "#ops", Text: "later 🎉", At: time.Now().Add(time.Hour).Format(time.RFC3339)}
+			s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: method, Times: 1})
+			s.same(s.send(s.Post(t.Context(), later)).Created, []string{s.sim.Drafts()[0].ID})
+
+			// The first may not pass for a second that never arrived.
+			s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: method})
+			s.refused(fault.Unavailable, "not sent")(s.try(s.Post(t.Context(), later)))
+			s.same(len(s.sim.Drafts()), 1)
+		})
+	}
+}
+
+func TestThePreviewOfACommentOrItsEditIsWhatSlackThenShows(t *testing.T) {
+	s := start(t, account.Session)
+	s.home.Configure("[writes]\nauto = ['#ops']\nprefix = ''")
+	sent := s.submit(s.upload("- \\*a\\* https://a.example", s.file("a.txt", "x")))
+	file := "\n[file: a.txt id=" + sent.Created[0] + "]"
+	s.same(s.read(s.ops), []string{sent.Preview.Text + file})
+
+	edit := s.submit(s.Edit(t.Context(), "", sent.Permalink, "new", outbox.Author{}))
+	s.same([]string{edit.Preview.Destroys, s.read(s.ops)[0]}, []string{sent.Preview.Text, "new" + file})
+}
+
+func TestAMessageThatSlackMayHaveRewrittenIsNotCalledUnsent(t *testing.T) {
+	s := start(t, account.User)
+	s.Teams.Now = func() time.Time { return time.Now().Add(time.Minute) }
+	_, err := s.home.Default().Slack.Call(t.Context(), "chat.postMessage", slack.Args{"channel": s.ops, "text": "step :one:"})
+	s.same(err, nil)
+	s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "chat.postMessage"})
+	s.refused(fault.Unavailable, "unknown whether")(s.try(s.post("#ops", "step 1️⃣")))
 }

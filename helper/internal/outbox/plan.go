@@ -48,14 +48,13 @@ type Plan struct {
 	People    []string   `json:"people,omitempty"` // of a DM that has yet to be opened
 	Thread    message.TS `json:"thread,omitempty"`
 	Broadcast bool       `json:"broadcast,omitempty"`
-	At        time.Time  `json:"at,omitzero"`
 
 	Source string        `json:"source,omitempty"` // the text as it was given
 	Parts  []markup.Part `json:"parts,omitempty"`
 	Bytes  []byte        `json:"bytes,omitempty"` // of the file that has no path
 
 	Message message.TS `json:"message,omitempty"` // the message that is changed
-	Was     string     `json:"was,omitempty"`     // the hash of what the write destroys
+	Was     string     `json:"was,omitempty"`     // stands for what the write changes, as it was when planned
 	// Routes are ways to do the same. The first that Slack does not refuse this login is taken.
 	Routes []Call `json:"routes,omitempty"`
 	FileID string `json:"file_id,omitempty"` // the canvas or list that is changed

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -14,18 +16,20 @@ import (
 
 // Preview is all that a person needs to judge a write.
 type Preview struct {
-	Action      Action   `json:"action"`
-	Workspace   string   `json:"workspace"`
-	As          string   `json:"as"`
-	Verb        string   `json:"verb"`        // the words before the destination, such as "Post to"
-	Destination string   `json:"destination"` // such as #ops, @ana, or a canvas
-	Details     []string `json:"details,omitempty"`
-	Text        string   `json:"text,omitempty"`
-	Destroys    string   `json:"destroys,omitempty"`
-	Pings       []string `json:"pings,omitempty"`
-	Links       []string `json:"links,omitempty"`
-	Files       []File   `json:"files,omitempty"`
-	Notice      string   `json:"notice,omitempty"` // a fixed text that is approved for later
+	Action      Action    `json:"action"`
+	Workspace   string    `json:"workspace"`
+	As          string    `json:"as"`
+	Verb        string    `json:"verb"`        // the words before the destination, such as "Post to"
+	Destination string    `json:"destination"` // such as #ops, @ana, or a canvas
+	Details     []string  `json:"details,omitempty"`
+	At          time.Time `json:"at,omitzero"` // when Slack is to post it
+	Text        string    `json:"text,omitempty"`
+	Destroys    string    `json:"destroys,omitempty"`
+	Pings       []string  `json:"pings,omitempty"`
+	Unresolved  []string  `json:"unresolved,omitempty"` // @names that stay text
+	Links       []string  `json:"links,omitempty"`
+	Files       []File    `json:"files,omitempty"`
+	Notice      string    `json:"notice,omitempty"` // a fixed text that is approved for later
 
 	Outsiders  bool     `json:"outsiders,omitempty"`  // people of other organisations read it
 	MassPings  []string `json:"mass_pings,omitempty"` // @here, @channel and @everyone
@@ -68,7 +72,13 @@ func (p Preview) render(shorten func(string) string) string {
 			lines = append(lines, label+"\n  "+strings.ReplaceAll(markup.Printable(shorten(text)), "\n", "\n  "))
 		}
 	}
+	if !p.At.IsZero() {
+		add("at: ", When(p.At))
+	}
 	add("", p.Details...)
+	if len(p.Unresolved) > 0 {
+		add("plain text, which pings nobody: ", strings.Join(p.Unresolved, ", "))
+	}
 	if len(p.Pings) > 0 {
 		add("pings: ", strings.Join(p.Pings, ", "))
 	}
@@ -126,4 +136,13 @@ func excerpt(text string, length int) string {
 		return fmt.Sprintf("%.*s…", length, text)
 	}
 	return text
+}
+
+func lettersAndDigits(text string) string {
+	return strings.Map(func(char rune) rune {
+		if unicode.IsLetter(char) || unicode.IsDigit(char) {
+			return char
+		}
+		return -1
+	}, text)
 }

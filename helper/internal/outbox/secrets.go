@@ -7,11 +7,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
@@ -21,50 +18,7 @@ import (
 
 var errOwnCredential = fault.New(fault.Invalid, "this holds one of slackhand's own Slack credentials, which it never sends").Then("take the credential out")
 
-// secretForm is matched against lower-case text. Each starts with a literal, which makes a large file quick to scan.
-type secretForm struct {
-	kind    string
-	pattern *regexp.Regexp
-}
-
-var secretForms = sync.OnceValue(func() (forms []secretForm) {
-	const assigned = `["']?[ \t]*(?:=[ \t]*["']?|:[ \t]*["'])[\w/+.!@#%^&*-]{0,99}\d[\w/+.!@#%^&*-]{0,99}`
-	const inEnv = `=["']?[\w/+.!@#%^&*-]{8}`
-	add := func(kind string, patterns ...string) {
-		for _, each := range patterns {
-			forms = append(forms, secretForm{kind, regexp.MustCompile(each)})
-		}
-	}
-	add("a private key", `-----begin [a-z ]*private key`, `putty-user-key-file-`, `age-secret-key-1`)
-	add("a Slack token", `xox[a-z][-.][\w%+/.-]{8}`, `xapp-\d-[\w-]{8}`, `hooks\.slack\.com/(?:services|workflows|triggers)/\w`)
-	add("an AWS key", `akia[a-z0-9]{16}\b`, `asia[a-z0-9]{16}\b`, `aws_secret_access_key["']?\s*[=:]`)
-	add("a Google key", `aiza[\w-]{35}`, `ya29\.[\w-]{20}`)
-	add("an Azure key", `accountkey=[\w+/]{40}`)
-	add("a GitHub or GitLab token", `gh[pousr]_[a-z0-9]{30}`, `github_pat_\w{20}`, `glpat-[\w-]{20}`)
-	add("an API key", `sk-(?:(?:ant|proj)-[\w-]{20}|[a-z0-9]{32})`, `_live_[a-z0-9]{24}`, `npm_[a-z0-9]{36}`, `bearer [\w.+/-]{30}`, `eyj[\w-]{10,}\.eyj[\w-]{10,}\.[\w-]{10}`)
-	add("a password", `://[^\s/:@]{1,99}:[^\s/@$<{*]{3,99}@`, `passw(?:or)?d`+assigned, `_password`+inEnv)
-	add("a secret setting", `secret(?:_key)?`+assigned, `api_?key`+assigned, `_token`+assigned, `_secret`+inEnv, `_key`+inEnv+`[\w/+.-]{12}`)
-	return forms
-})
-
-// occursIn does not count what is short, such as _token=1, nor the end of a word, such as the sk- of task-.
-func (f secretForm) occursIn(text []byte) bool {
-	const shortest = 12
-	return slices.ContainsFunc(f.pattern.FindAllIndex(text, -1), func(at []int) bool {
-		inWord := at[0] > 0 && unicode.IsLower(rune(text[at[0]-1])) && bytes.HasPrefix(text[at[0]:], []byte("sk-"))
-		return at[1]-at[0] >= shortest && !inWord
-	})
-}
-
-var secretPath = pattern(`(?i)/\.(?:ssh|aws|gnupg|kube|docker|azure|config/gcloud)/|` +
-	`/(?:\.env(?:\.[^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials(?:\.json)?|environ|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:pem|key|p12|pfx|kdbx|tfstate))$`)
-
 var slackSecret = pattern(`(?:xox[a-z]|xapp)-[\w%+/=-]{4,}`)
-
-// pattern compiles on first use, which keeps it out of every start-up.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // scanner knows the credentials of this machine's logins.
 type scanner struct{ own []string }
@@ -106,43 +60,38 @@ func (s *scanner) text(text string) (kinds []string, err error) {
 	return s.stream(strings.NewReader(text))
 }
 
-func lettersAndDigits(text string) string {
-	return strings.Map(func(char rune) rune {
-		if unicode.IsLetter(char) || unicode.IsDigit(char) {
-			return char
-		}
-		return -1
-	}, text)
-}
-
 // stream returns the kinds of secret in content, and an error for one of our own.
 func (s *scanner) stream(content io.Reader) (kinds []string, err error) {
 	const chunk, overlap = 256 << 10, 4 << 10
 	buffer, kept := make([]byte, chunk), 0
 	for {
 		count, err := io.ReadFull(content, buffer[kept:])
-		// Without its zero bytes, ASCII saved as UTF-16 is ASCII.
-		window := bytes.ReplaceAll(buffer[:kept+count], []byte{0}, nil)
-		if slices.ContainsFunc(s.own, func(secret string) bool { return bytes.Contains(window, []byte(secret)) }) {
+		window := buffer[:kept+len(folded(buffer[kept:kept+count]))]
+		if slices.ContainsFunc(s.own, func(secret string) bool { return bytes.Contains(window, folded([]byte(secret))) }) {
 			return nil, errOwnCredential
 		}
-		for i, char := range window {
-			if 'A' <= char && char <= 'Z' {
-				window[i] += 'a' - 'A'
-			}
-		}
-		for _, form := range secretForms() {
-			if !slices.Contains(kinds, form.kind) && form.occursIn(window) {
-				kinds = append(kinds, form.kind)
-			}
-		}
+		kinds = secretForms().find(kinds, window)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return kinds, nil
 		} else if err != nil {
 			return nil, err
 		}
-		kept = copy(buffer, buffer[chunk-overlap:])
+		kept = copy(buffer, window[max(len(window)-overlap, 0):])
 	}
+}
+
+// folded rewrites text in lower case and without zero bytes, which makes ASCII saved as UTF-16 ASCII.
+func folded(text []byte) []byte {
+	length := 0
+	for _, char := range text {
+		if char-'A' < 26 {
+			char += 'a' - 'A'
+		}
+		if text[length] = char; char != 0 {
+			length++
+		}
+	}
+	return text[:length]
 }
 
 // redact lets a message that has leaked a credential be shown, and so be deleted.

@@ -1,12 +1,9 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -155,94 +152,4 @@ func (s *sender) refresh(ctx context.Context, ts message.TS) {
 		s.keep(ctx, record)
 	}
 	s.outcome.note("it could not be archived", err)
-}
-
-// change edits or deletes a message, if that is still as the preview showed it.
-func (s *sender) change(ctx context.Context) error {
-	plan := s.plan
-	changed := func(ctx context.Context) (bool, error) {
-		record, err := fetch(ctx, s.in, plan.Channel, plan.Message, plan.Thread)
-		if fault.Is(err, fault.NotFound) {
-			return true, nil
-		}
-		return contentHash(record) != plan.Was, err
-	}
-	if differs, err := changed(ctx); err != nil {
-		return err
-	} else if differs {
-		return fault.New(fault.Invalid, "the message has been changed or deleted since the preview").Then("read it again")
-	}
-	_, err := s.follow(ctx)
-	if err := settle(err, changed); err != nil {
-		return err
-	}
-	if plan.Action == ActionEdit {
-		s.refresh(ctx, plan.Message)
-		return nil
-	}
-	s.outcome.TS = plan.Message
-	s.outcome.note("the archive still has it", s.in.Archive.MarkDeleted(ctx, []message.Key{{Channel: plan.Channel, TS: plan.Message}}, s.in.Now()))
-	return nil
-}
-
-func (s *sender) react(ctx context.Context) error {
-	_, err := s.follow(ctx)
-	err = settle(err, func(ctx context.Context) (bool, error) {
-		record, err := fetch(ctx, s.in, s.plan.Channel, s.plan.Message, s.plan.Thread)
-		reacted := slices.ContainsFunc(gjson.Get(record.Raw, "reactions").Array(), func(reaction gjson.Result) bool {
-			return reaction.Get("name").Str == s.plan.Source && strings.Contains(reaction.Get("users").Raw, `"`+s.plan.UserID+`"`)
-		})
-		return reacted == (s.plan.Routes[0].Method == "reactions.add"), err
-	})
-	if code := slack.Code(err); code == "already_reacted" || code == "no_reaction" {
-		s.outcome.Notes, err = append(s.outcome.Notes, "it was so already"), nil
-	}
-	if err == nil {
-		s.refresh(ctx, s.plan.Message)
-	}
-	return err
-}
-
-func (s *sender) create(ctx context.Context) error {
-	if len(s.plan.Routes) > 0 {
-		answer, err := s.follow(ctx)
-		if err != nil {
-			return err
-		}
-		s.joined(ctx, answer.Get("channel.id").Str)
-	} else if err := s.open(ctx); err != nil {
-		return err
-	}
-	s.outcome.Permalink = s.in.URL() + "/archives/" + s.outcome.Channel
-	return nil
-}
-
-// open makes the DM of a plan that has none yet. Nobody sees one until it holds a message.
-func (s *sender) open(ctx context.Context) error {
-	if s.plan.Channel != "" {
-		return nil
-	}
-	answer, err := s.in.Slack.Call(ctx, "conversations.open", slack.Args{"users": strings.Join(s.plan.People, ",")})
-	if err == nil {
-		s.joined(ctx, answer.Get("channel.id").Str)
-	}
-	return err
-}
-
-func (s *sender) joined(ctx context.Context, channel string) {
-	s.outcome.Channel = channel
-	_, err := s.in.Directory.Refresh(ctx, channel)
-	s.outcome.note("its name may take a while to be found", cmp.Or(err, s.in.Directory.ExpireJoined(ctx)))
-}
-
-func (s *sender) tool(ctx context.Context) error {
-	text, failed, err := s.in.Slack.HostedCall(ctx, s.plan.Tool, s.plan.Arguments)
-	switch {
-	case slack.Unknown(err):
-		return uncertain{err}
-	case err == nil && failed:
-		return fault.New(fault.Invalid, "%s failed: %s", s.plan.Tool, text)
-	}
-	s.outcome.Report = text
-	return err
 }

@@ -58,8 +58,10 @@ func (p *Plan) essentials() []string {
 	if p.Text == "" || p.Action == ActionCanvas || p.Action == ActionList {
 		essentials = append(essentials, abridged(p.Destroys))
 	}
-	if p.Fetches && abridged(p.Text) != p.Text {
-		essentials = append(essentials, abridged(strings.Join(p.Links, "\n")))
+	if abridged(p.Text) != p.Text { // its end is not shown
+		if essentials = append(essentials, strings.Join(p.Pings, ", ")); p.Fetches {
+			essentials = append(essentials, abridged(strings.Join(p.Links, "\n")))
+		}
 	}
 	for _, file := range p.Files {
 		essentials = append(essentials, filepath.Base(cmp.Or(file.Path, file.Name)))

@@ -33,7 +33,7 @@ func (p *planner) compose(ctx context.Context, text string, author Author) (*Pla
 	if err != nil {
 		return nil, err
 	}
-	options := markup.Options{Resolve: p.resolver(ctx), MassPings: true, Prefix: prefix}
+	options := markup.Options{Resolve: p.resolver(ctx), MassPings: true, Prefix: prefix, LastAsText: len(p.Files) > 0}
 	composed, err := markup.Compose(text, options)
 	if err != nil {
 		return nil, err
@@ -54,9 +54,6 @@ func (p *planner) compose(ctx context.Context, text string, author Author) (*Pla
 		p.setText(composed)
 		p.Fetches = false
 	}
-	if len(composed.Unresolved) > 0 {
-		p.Details = append(p.Details, "plain text, which pings nobody: "+strings.Join(composed.Unresolved, ", "))
-	}
 	if len(p.Parts) > 1 {
 		p.Details = append(p.Details, fmt.Sprintf("in %d messages", len(p.Parts)))
 	}
@@ -68,7 +65,12 @@ func (p *planner) setText(composed markup.Composed) {
 	for _, part := range composed.Parts {
 		texts = append(texts, part.Markdown)
 	}
-	p.Parts, p.Text, p.Links, p.Pings, p.MassPings = composed.Parts, strings.Join(texts, "\n\n"), composed.Links, nil, nil
+	p.Parts, p.Text, p.Links = composed.Parts, strings.Join(texts, "\n\n"), composed.Links
+	p.setMentions(composed)
+}
+
+func (p *planner) setMentions(composed markup.Composed) {
+	p.Pings, p.MassPings, p.Unresolved = nil, nil, composed.Unresolved
 	for _, ping := range composed.Pings {
 		p.ping(ping.Kind, ping.Name)
 	}

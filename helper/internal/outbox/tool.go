@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
@@ -37,24 +39,25 @@ func (b *Box) Tool(ctx context.Context, request Tool) (*Plan, error) {
 	if p.Arguments, err = json.Marshal(request.Arguments); err != nil {
 		return nil, err
 	}
-	if len(p.Arguments) > maxDocument {
-		return nil, fault.New(fault.Invalid, "the arguments are longer than %d bytes", maxDocument)
+	p.Tool = request.Name
+	if err := p.setDocumentText(strings.Join(flattened("", request.Arguments), "\n")); err != nil {
+		return nil, err
 	}
-	p.Tool, p.Text, p.Fetches = request.Name, strings.Join(flattened("", request.Arguments), "\n"), true
-	p.Links = markup.Addresses(p.Text)
-	for _, ping := range rawPing().FindAllString(p.Text, -1) {
-		p.Pings = append(p.Pings, markup.Text(ping, nil))
+	pings := slices.Compact(slices.Sorted(slices.Values(rawPing().FindAllString(p.Text, -1))))
+	if len(pings) > maxNames {
+		return nil, fault.New(fault.Invalid, "the arguments mention more than %d people", maxNames).Then("mention fewer")
 	}
-	for _, name := range slices.Sorted(maps.Keys(massPings)) {
-		if slices.Contains(p.Pings, name) {
+	for _, ping := range pings {
+		name := markup.Text(ping, nil)
+		if massPings[name] != "" {
 			p.MassPings = append(p.MassPings, name)
+		} else if id, _, _ := strings.Cut(strings.Trim(ping, "<@>"), "|"); message.IsPersonID(id) { // a label can lie
+			name = "@" + cmp.Or(p.in.Directory.People(ctx, []string{id})[id].Name(), id)
 		}
+		p.Pings = append(p.Pings, name)
 	}
 	return p.finish(ctx)
 }
-
-// maxDocument is the most bytes of a canvas or of a tool's arguments. It is Slack's limit for the former.
-const maxDocument = 1 << 20
 
 // flattened gives each value as it is, since JSON's escapes would hide links and secrets.
 func flattened(name string, value any) (lines []string) {
@@ -73,4 +76,16 @@ func flattened(name string, value any) (lines []string) {
 		lines = []string{strings.ReplaceAll(fmt.Sprintf("%s: %v", name, value), "\n", "\n  ")}
 	}
 	return lines
+}
+
+func (s *sender) tool(ctx context.Context) error {
+	text, failed, err := s.in.Slack.HostedCall(ctx, s.plan.Tool, s.plan.Arguments)
+	switch {
+	case slack.Unknown(err):
+		return uncertain{err}
+	case err == nil && failed:
+		return fault.New(fault.Invalid, "%s failed: %s", s.plan.Tool, text)
+	}
+	s.outcome.Report = text
+	return err
 }

@@ -22,6 +22,9 @@ import (
 	"slackhand/helper/internal/teamtest"
 )
 
+// written is how the result of a write that was made starts.
+const written = "(sent|done): "
+
 type writeCall struct {
 	tool string
 	args map[string]any
@@ -105,7 +108,7 @@ func (b *writeBench) expect(agent *client.Client, c writeCall, start string) str
 		b.Fatal(c, err)
 	}
 	text := mcp.GetTextFromContent(result.Content[0])
-	if wrote := len(b.sim.Writes()) > before; !strings.HasPrefix(text, start) || wrote != (start == "sent") {
+	if wrote := len(b.sim.Writes()) > before; !regexp.MustCompile("^"+start).MatchString(text) || wrote != (start == written) {
 		b.Fatalf("%v: want %q, wrote: %v, got %s", c, start, wrote, text)
 	}
 	return text
@@ -160,7 +163,7 @@ func TestEveryWriteThroughTheHostsDialog(t *testing.T) {
 		}
 		approved := plan()
 		b.expect(agent, approved.with("shown", "#random: something else"), "invalid: not sent")
-		b.expect(agent, approved, "sent")
+		b.expect(agent, approved, written)
 		b.expect(agent, approved, "not_found")
 	}
 }
@@ -191,7 +194,7 @@ func TestEveryWriteThroughElicitation(t *testing.T) {
 					{"cancel", nil, "pending"},
 					{"accept", map[string]any{}, "declined"},
 					{"accept", map[string]any{approveField: false}, "declined"},
-					{"accept", map[string]any{approveField: true}, "sent"},
+					{"accept", map[string]any{approveField: true}, written},
 				} {
 					*user = formFiller{answer: mcp.ElicitationResponse{Action: step.action, Content: step.content}}
 					if b.expect(agent, c, step.want); !strings.Contains(user.saw, " in acme, as ana") {

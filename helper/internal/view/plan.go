@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"slackhand/helper/internal/outbox"
 )
@@ -17,24 +18,37 @@ func Outcome(outcome outbox.Outcome) string {
 		return "declined: nothing has been sent, and this plan is dropped\n"
 	}
 	var text Text
-	text.Line("sent: %s", outcome.Preview.Heading())
-	switch {
-	case outcome.TS != 0:
-		text.Line("%s", join(" ", outcome.Channel+"/"+outcome.TS.String(), outcome.Permalink))
-	case outcome.Permalink != "":
-		text.Line("%s", outcome.Permalink)
+	preview := outcome.Preview
+	// Nobody has been sent a draft or a scheduled post.
+	text.Line("%s: %s", cmp.Or(when(preview.Action == outbox.ActionPost, "sent"), "done"), preview.Heading())
+	for _, line := range receipt(outcome.Receipt, preview.At) {
+		text.Line("%s", line)
 	}
-	if len(outcome.Messages) > 1 {
-		text.Line("in %d messages, the last at %s", len(outcome.Messages), outcome.Messages[len(outcome.Messages)-1])
-	}
-	if len(outcome.Created) > 0 {
-		text.Line("id: %s", strings.Join(outcome.Created, ", "))
+	if len(preview.Unresolved) > 0 {
+		text.Line("plain text, which pinged nobody: %s", strings.Join(preview.Unresolved, ", "))
 	}
 	if outcome.Report != "" {
 		text.Line("%s", strings.TrimSpace(outcome.Report))
 	}
 	text.End(outcome.Notes, "")
 	return text.String()
+}
+
+// receipt says where a write is to be found.
+func receipt(made outbox.Receipt, at time.Time) (lines []string) {
+	if place := join(" ", when(made.TS != 0, made.Channel+"/"+made.TS.String()), made.Permalink); place != "" {
+		lines = append(lines, place)
+	}
+	if count := len(made.Messages); count > 1 {
+		lines = append(lines, fmt.Sprintf("in %d messages, the last at %s", count, made.Messages[count-1]))
+	}
+	if !at.IsZero() {
+		lines = append(lines, "at: "+outbox.When(at))
+	}
+	if len(made.Created) > 0 {
+		lines = append(lines, "id: "+strings.Join(made.Created, ", "))
+	}
+	return lines
 }
 
 // DryRun prints a preview, in its brief form if it is longer than maxBytes.
@@ -75,7 +89,7 @@ func Audit(entries []outbox.Entry) string {
 		heading := join(" · ", Minute(entry.Time), entry.ID, string(entry.State), string(entry.Approval),
 			entry.Verb+" "+entry.Destination+" in "+entry.Workspace)
 		words := cmp.Or(entry.Text, when(entry.Length > 0, fmt.Sprintf("(%d characters, sha256 %.12s)", entry.Length, entry.SHA256)))
-		text.Line("%s", join("\n", heading, words, strings.Join(files, "\n"), entry.Permalink, entry.Error))
+		text.Line("%s", join("\n", heading, words, strings.Join(append(files, receipt(entry.Receipt, entry.At)...), "\n"), entry.Error))
 	}
 	return cmp.Or(text.String(), "nothing has been written\n")
 }

@@ -2,7 +2,9 @@ package outbox
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,7 +57,7 @@ func (p *planner) attachPath(typed string) error {
 	}
 	path, err := filepath.EvalSymlinks(given)
 	if err != nil {
-		return fault.New(fault.NotFound, "cannot read the file: %w", err).Then("give its full path")
+		return fault.New(fault.NotFound, "cannot read %s: %w", given, cmp.Or(errors.Unwrap(err), err)).Then("check the path")
 	}
 	paths, saved := p.in.Paths, filepath.Dir(p.in.Archive.FileDir("F"))
 	if (isWithin(path, paths.Data) || isWithin(path, paths.State)) && !isWithin(path, saved) {
@@ -132,35 +134,4 @@ func isWithin(path, folder string) bool {
 		}
 	}
 	return false
-}
-
-// snapshot copies a file to where nobody can change it, and makes sure that it is the one that was approved.
-func (s *sender) snapshot(file File) (io.ReadCloser, error) {
-	if file.Path == "" {
-		return io.NopCloser(bytes.NewReader(s.plan.Bytes)), nil
-	}
-	original, err := openRegular(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer original.Close()
-	copied, err := os.CreateTemp(s.box.path(), "upload")
-	if err != nil {
-		return nil, err
-	}
-	sum := sha256.New()
-	if err = os.Remove(copied.Name()); err == nil {
-		_, err = io.Copy(io.MultiWriter(copied, sum), io.LimitReader(original, file.Size+1))
-	}
-	if err == nil && fmt.Sprintf("%x", sum.Sum(nil)) != file.SHA256 {
-		err = fault.New(fault.Invalid, "%s has changed since the preview", file.Path).Then("make the write again")
-	}
-	if err == nil {
-		_, err = copied.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		copied.Close()
-		return nil, err
-	}
-	return copied, nil
 }
