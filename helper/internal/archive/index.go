@@ -23,7 +23,7 @@ import (
 
 // indexLayout must grow with every change to the schema or to the terms that a
 // message gives. An index of another layout is built again.
-const indexLayout = 4
+const indexLayout = 5
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.

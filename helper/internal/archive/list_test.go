@@ -87,6 +87,11 @@ func TestDirectoryAndState(t *testing.T) {
 		check(t, err)
 		equal(t, name, named, []Known[message.Person]{{person, minute(5)}})
 	}
+	whole, err := a.PeopleNamed(ctx, "nunez")
+	check(t, err)
+	byWord, err := a.PeopleWithWord(ctx, "NUNEZ")
+	check(t, err)
+	equal(t, "people by name and by word", []int{len(whole), len(byWord)}, []int{0, 1})
 	states, err := a.States(ctx, "sync/")
 	check(t, err)
 	equal(t, "states", states, map[string]json.RawMessage{"sync/C1": json.RawMessage("2")})

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -50,6 +51,15 @@ func (a *Archive) ConversationsNamed(ctx context.Context, name string) ([]Known[
 func (a *Archive) PeopleNamed(ctx context.Context, name string) ([]Known[message.Person], error) {
 	return known(ctx, a, message.ParsePerson, byName, kindPerson, terms.Fold(name))
 }
+
+// PeopleWithWord returns the people who have a word, such as a first name, in
+// their display name or real name, whatever its case and accents.
+func (a *Archive) PeopleWithWord(ctx context.Context, word string) ([]Known[message.Person], error) {
+	return known(ctx, a, message.ParsePerson, byName, kindPerson, wordMark+terms.Fold(word))
+}
+
+// wordMark sets the words of names apart from whole names.
+const wordMark = "\t"
 
 // Conversations returns every stored conversation, by ID.
 func (a *Archive) Conversations(ctx context.Context) ([]Known[message.Conversation], error) {
@@ -172,6 +182,9 @@ func applyObject(tx *sql.Tx, e entry) error {
 	case kindPerson:
 		person := message.ParsePerson(e.data)
 		names = []string{person.Handle, person.DisplayName, person.RealName, person.Email}
+		for word := range strings.FieldsSeq(person.DisplayName + " " + person.RealName) {
+			names = append(names, wordMark+word)
+		}
 	default:
 		return nil
 	}
