@@ -42,7 +42,10 @@ func (d Document) Columns() gjson.Result { return d.slack.Get("list_metadata.sch
 func (d Document) Record(ctx context.Context, id string) (gjson.Result, error) {
 	r := d.reading
 	answer, err := r.team.Slack.Call(ctx, "slackLists.items.info", slack.Args{"list_id": r.ID, "id": id})
-	if !slack.Refused(err) {
+	missing := fault.New(fault.NotFound, "the list has no record %s", id).Then("read the list for its IDs")
+	if slack.Code(err) == "record_not_found" {
+		return gjson.Result{}, missing
+	} else if !slack.Refused(err) {
 		return answer.Get("record.fields"), err
 	}
 	for cursor, method := "", "slackLists.items.list"; ; {
@@ -51,7 +54,7 @@ func (d Document) Record(ctx context.Context, id string) (gjson.Result, error) {
 			return found.Get("fields"), err
 		}
 		if cursor = page.Get("response_metadata.next_cursor").Str; cursor == "" {
-			return gjson.Result{}, fault.New(fault.NotFound, "the list has no record %s", id).Then("read the list for its IDs")
+			return gjson.Result{}, missing
 		}
 	}
 }

@@ -2,20 +2,26 @@ package markup
 
 import (
 	"cmp"
+	"html"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
+
+// pageEntity is what a link preview keeps of its page's HTML. It can be every character of a Japanese text.
+var pageEntity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w{2,8};`) })
 
 // attachment renders a legacy attachment, a link preview or a forwarded message
 // as a quote. A link that body already gives is not repeated.
 func (r *reader) attachment(attachment gjson.Result, body string) string {
 	field := attachment.Map()
 	unseen := func(key string) string {
-		if strings.Contains(body, field[key].Str) {
-			return ""
+		if address := unescape(field[key].Str); !strings.Contains(body, address) {
+			return address
 		}
-		return field[key].Str
+		return ""
 	}
 	content := join("\n",
 		r.link(unseen("title_link"), r.mrkdwn(field["title"].String())),
@@ -41,6 +47,8 @@ func (r *reader) attachment(attachment gjson.Result, body string) string {
 			author = join(" in ", author, r.mention(Conversation, id, field["channel_name"].Str))
 		}
 		author = r.note("forwarded", join(" ", author, unseen("from_url")))
+	} else if field["from_url"].Exists() && strings.Contains(content, "&") {
+		content = pageEntity().ReplaceAllStringFunc(content, html.UnescapeString)
 	}
 	return join("\n", r.mrkdwn(field["pretext"].Str), quoted(join("\n", author, content, r.mrkdwn(field["footer"].Str))))
 }

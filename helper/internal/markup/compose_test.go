@@ -83,7 +83,7 @@ func TestTechnicalTextOutsideCodeKeepsEveryCharacter(t *testing.T) {
 		"2*3*4 and n*m or (a)*(b)*(c)", "x**2 + y**2", "src/*.go and lib/*.go", "src/**/*.ts, test/**/*.ts", "*.go or test*",
 		"COUNT(*) and SUM(*)", "foo.*bar.*", "f(*args, **kwargs) and g(*a, **b)", "0 */5 * * * and 0 */2 * * *",
 		"__init__.py, __name__ and obj.__mro__", "1~5 or 6~10", "안녕~하세요 네~", "~/a and ~/b~",
-		"Traceback:\n  File x\n    boom()", "- [ ] open\n- [x] done",
+		`\\server\share C:\temp\_old\*.txt`, `\d+\.\d+ ¯\_(ツ)_/¯`, "Traceback:\n  File x\n    boom()", "- [ ] open\n- [x] done",
 	} {
 		if got := compose(t, text, Options{}).Parts[0]; got.Markdown != text || strings.Contains(string(got.Blocks), "true") {
 			t.Errorf("%q became %q, as %s", text, got.Markdown, got.Blocks)

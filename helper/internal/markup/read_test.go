@@ -89,6 +89,10 @@ var messages = map[string][2]string{
 		`{"text":"<https://a.example>","attachments":[{"from_url":"https://a.example","title":"A","title_link":"https://a.example","image_url":"https://a.example/logo"}]}`,
 		"https://a.example\n> A",
 	},
+	"link preview with its page's entities": {
+		`{"text":"<https://a.example?a&amp;copy=1>","attachments":[{"from_url":"x","title":"A","title_link":"https://a.example?a&amp;copy=1","text":"it&amp;#39;s &#35373;&#23450;"}]}`,
+		"https://a.example?a&copy=1\n> A\n> it's 設定",
+	},
 	"forward": {
 		`{"attachments":[{"is_share":true,"author_id":"U1","channel_id":"C1","from_url":"https://a.example/p1","text":"short","files":[{"id":"F1","name":"a.txt"}],
 			"message_blocks":[{"message":` + rich(words("whole")) + `}]}]}`,

@@ -45,7 +45,7 @@ func (f *flattener) alignedTable(table *extended.Table) string {
 
 // unmarked gives a cell without its Markdown, which a code block would show as typed.
 func unmarked(cell string) string {
-	if !strings.ContainsAny(cell, "*_~`[\\") {
+	if cell = strings.ReplaceAll(cell, "<br>", " "); !strings.ContainsAny(cell, "*_~`[\\") {
 		return cell
 	}
 	const lead = "a " // keeps the cell from being read as a heading or a list

@@ -137,6 +137,7 @@ func TestSettings(t *testing.T) {
 	s.refused(fault.WriteDisabled, "threads_only")(s.post("#ops", "x"))
 	s.refused(fault.WriteDisabled, "threads_only")(s.Post(ctx, outbox.Post{Target: at(root), Text: "x", Broadcast: true}))
 	s.refused(fault.WriteDisabled, "threads_only")(s.Post(ctx, outbox.Post{Target: "#ops", Text: "x", At: "+1h"}))
+	s.refused(fault.WriteDisabled, "threads_only")(s.Canvas(ctx, outbox.Canvas{Channel: "#ops", Title: "x"}))
 	s.refused(fault.NotFound, "no message")(s.post(at(root+1), "Slack would post this to the channel"))
 	s.pending(s.post(at(root), "x"))
 

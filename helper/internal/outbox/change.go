@@ -78,10 +78,12 @@ func (s *sender) change(ctx context.Context) error {
 		}
 		return contentHash(record) != plan.Was, err
 	}
-	if differs, err := changed(ctx); err != nil {
-		return err
-	} else if differs {
-		return fault.New(fault.Invalid, "the message has been changed or deleted since the preview").Then("read it again")
+	if s.outcome.Approval != Policy { // which sends as soon as it has planned
+		if differs, err := changed(ctx); err != nil {
+			return err
+		} else if differs {
+			return fault.New(fault.Invalid, "the message has been changed or deleted since the preview").Then("read it again")
+		}
 	}
 	_, err := s.follow(ctx)
 	if err := settle(err, changed); err != nil {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
@@ -17,6 +19,9 @@ import (
 const maxGroupDM = 8
 
 func (p *planner) locate(ctx context.Context, target message.Target) error {
+	if len(target.People) > maxGroupDM+1 { // before each is looked up; one may be the user
+		return wrongDMSize(len(target.People))
+	}
 	conversation, err := p.in.Resolve(ctx, target)
 	mayOpen := p.Action == ActionPost || p.Action == ActionSchedule || p.Action == ActionDraft || p.Action == ActionCreate
 	if fault.Is(err, fault.NotFound) && len(target.People) > 0 && target.Message == 0 && mayOpen {
@@ -25,13 +30,18 @@ func (p *planner) locate(ctx context.Context, target message.Target) error {
 		return err
 	}
 	// Rules go by the name, and the preview by who can read: neither may be a day old.
-	if conversation, err = p.in.Directory.Refresh(ctx, conversation.ID); err != nil {
+	var meanwhile sync.WaitGroup
+	id := conversation.ID
+	meanwhile.Go(func() { p.subject, p.subjectErr = p.fetchSubject(ctx, id, target) })
+	conversation, err = p.in.Directory.Refresh(ctx, id)
+	if meanwhile.Wait(); err != nil {
 		return err
 	}
 	if target.Name != "" && !strings.EqualFold(target.Name, conversation.Name) {
 		if conversation, err = p.in.Resolve(ctx, target); err != nil {
 			return err
 		}
+		p.subject, p.subjectErr = p.fetchSubject(ctx, conversation.ID, target)
 	}
 	if conversation.Archived && p.Action != ActionMark {
 		return fault.New(fault.Invalid, "%s is archived", p.in.Label(ctx, conversation)).Then("unarchive it in Slack, or write elsewhere")
@@ -39,6 +49,21 @@ func (p *planner) locate(ctx context.Context, target message.Target) error {
 	p.Channel = conversation.ID
 	p.describe(ctx, conversation)
 	return nil
+}
+
+// fetchSubject gets the message that the target names, or for a read mark the newest one.
+func (p *planner) fetchSubject(ctx context.Context, channel string, target message.Target) (message.Record, error) {
+	switch {
+	case target.Message != 0:
+		return fetch(ctx, p.in, channel, target.Message, target.Thread)
+	case p.Action != ActionMark:
+		return message.Record{}, nil
+	}
+	page, err := p.in.Slack.Messages(ctx, slack.PageRequest{Channel: channel, Limit: 2})
+	if len(page.Records) == 0 {
+		return message.Record{TS: message.At(p.in.Now())}, err
+	}
+	return page.Records[len(page.Records)-1], err
 }
 
 func (p *planner) newDM(ctx context.Context, names []string) error {
@@ -52,10 +77,14 @@ func (p *planner) newDM(ctx context.Context, names []string) error {
 		}
 	}
 	if len(p.People) == 0 || len(p.People) > maxGroupDM {
-		return fault.New(fault.Invalid, "a DM takes 1 to %d other people, not %d", maxGroupDM, len(p.People)).Then("create a channel for more")
+		return wrongDMSize(len(p.People))
 	}
 	p.describe(ctx, unopened(p.People))
 	return nil
+}
+
+func wrongDMSize(people int) error {
+	return fault.New(fault.Invalid, "a DM takes 1 to %d other people, not %d", maxGroupDM, people).Then("create a channel for more")
 }
 
 // describe also gives the full names in a DM, since anyone can take any display name.

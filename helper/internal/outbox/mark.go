@@ -5,7 +5,6 @@ import (
 
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/slack"
-	"slackhand/helper/message"
 )
 
 // MarkRead plans to mark as read a conversation, up to its newest message of
@@ -17,14 +16,10 @@ func (b *Box) MarkRead(ctx context.Context, workspace, target string) (*Plan, er
 	}
 	p.Outsiders = false // nobody reads a mark
 	if place.Message == 0 {
-		page, err := p.in.Slack.Messages(ctx, slack.PageRequest{Channel: p.Channel, Limit: 2})
-		if err != nil {
-			return nil, err
+		if p.subjectErr != nil {
+			return nil, p.subjectErr
 		}
-		newest := message.At(p.in.Now())
-		if count := len(page.Records); count > 0 {
-			newest = page.Records[count-1].TS
-		}
+		newest := p.subject.TS
 		p.Details = append(p.Details, "up to: "+newest.String())
 		p.route("conversations.mark", slack.Args{"channel": p.Channel, "ts": newest})
 		return p.finish(ctx)

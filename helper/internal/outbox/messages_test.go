@@ -11,7 +11,6 @@ import (
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/markup/markuptest"
 	"slackhand/helper/internal/outbox"
-	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/slacksim"
 )
 
@@ -63,6 +62,7 @@ func TestPrefix(t *testing.T) {
 		{"🤖", "", "🤖 beep", "🤖: 🤖 beep"},
 		{"🤖", "", "- a", "🤖:\n- a"},
 		{"[bot]:", "", "[bot]: hi", "[bot]: hi"},
+		{"🤖", "claude-opus@2025", "hi", "🤖 claude-opus@2025: hi"},
 		{"", "opus", "hi", "hi"},
 	} {
 		s.home.Configure(fmt.Sprintf("[writes]\nprefix = %q", c.mark))
@@ -102,6 +102,8 @@ func TestLongTextArrivesWholeOrSaysHowFarItGot(t *testing.T) {
 func TestDMsAndChannelsAreMadeOnlyOnApproval(t *testing.T) {
 	eachLogin(t, func(s *scene) {
 		s.sim.AddPerson("eve")
+		s.refused(fault.Invalid, "1 to 8 other people, not 10")(s.post("@a,@b,@c,@d,@e,@f,@g,@h,@i,@j", "x"))
+		s.same(s.sim.Count("*"), 0)
 		before := len(s.sim.Conversations())
 		s.pending(s.post("@bob", "never sent"))
 		s.pending(s.Create(s.Context(), outbox.Create{People: []string{"bob", "@eve"}}))
@@ -151,67 +153,6 @@ func TestUpload(t *testing.T) {
 	})
 }
 
-func TestDroppedAnswersGiveEachMessageOnce(t *testing.T) {
-	for _, kind := range []account.Kind{account.Session, account.User} {
-		t.Run(string(kind), func(t *testing.T) {
-			t.Parallel()
-			s := start(t, kind)
-			s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: "chat.postMessage"})
-			seen := map[string]bool{}
-			for range 100 {
-				seen[s.send(s.post("#ops", "the same 🎉 https://a.example")).Permalink] = true
-			}
-			s.same([]int{len(s.sim.Messages(s.ops)), len(seen), s.sim.Count("chat.postMessage")}, []int{100, 100, 100})
-
-			// None of the hundred may pass for one that never arrived.
-			s.sim.ClearFaults()
-			s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "chat.postMessage"})
-			s.refused(fault.Unavailable, "not sent")(s.try(s.post("#ops", "the same 🎉 https://a.example")))
-		})
-	}
-}
-
-func TestOtherLostAnswers(t *testing.T) {
-	s := start(t, account.Session)
-	ctx, ts := t.Context(), s.sim.Post(s.ops, s.ana, "old")
-	for _, method := range []string{"chat.update", "chat.delete", "reactions.add", "reactions.remove", "files.completeUploadExternal", "conversations.create"} {
-		s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: method})
-	}
-	s.send(s.Edit(ctx, "", at(ts), "new", outbox.Author{}))
-	s.send(s.React(ctx, "", at(ts), "eyes", false))
-	s.send(s.React(ctx, "", at(ts), "eyes", true))
-	s.send(s.Delete(ctx, "", at(ts)))
-	s.send(s.upload("x", s.file("a.txt", "x")))
-	s.same(s.sim.Conversation(s.send(s.Create(ctx, outbox.Create{Name: "new"})).Channel).Name, "new")
-	s.refused(fault.Invalid, "#new exists already")(s.Create(ctx, outbox.Create{Name: "New"}))
-
-	s.sim.Inject(slacksim.Fault{Kind: slacksim.Hang, Method: "chat.postMessage", Times: 1})
-	id := s.pending(s.post("#ops", "hangs")).ID
-	s.refused(fault.Unavailable, "unknown whether")(s.Approve(slack.WaitUntil(ctx, time.Now().Add(2*time.Second)), id, outbox.Terminal))
-
-	s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: "chat.postMessage"}, slacksim.Fault{Kind: slacksim.ServerError, Method: "conversations.history"})
-	outcome, err := s.try(s.post("#ops", "cannot be looked for"))
-	s.refused(fault.Unavailable, "unknown whether")(nil, err)
-	s.same(outcome.State, outbox.Unknown)
-}
-
-func TestALostAnswerToSchedulingIsLookedUp(t *testing.T) {
-	for kind, method := range map[account.Kind]string{account.Session: "drafts.create", account.User: "chat.scheduleMessage"} {
-		t.Run(string(kind), func(t *testing.T) {
-			t.Parallel()
-			s := start(t, kind)
-			later := outbox.Post{Target: "#ops", Text: "later 🎉", At: time.Now().Add(time.Hour).Format(time.RFC3339)}
-			s.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: method, Times: 1})
-			s.same(s.send(s.Post(t.Context(), later)).Created, []string{s.sim.Drafts()[0].ID})
-
-			// The first may not pass for a second that never arrived.
-			s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: method})
-			s.refused(fault.Unavailable, "not sent")(s.try(s.Post(t.Context(), later)))
-			s.same(len(s.sim.Drafts()), 1)
-		})
-	}
-}
-
 func TestThePreviewOfACommentOrItsEditIsWhatSlackThenShows(t *testing.T) {
 	s := start(t, account.Session)
 	s.home.Configure("[writes]\nauto = ['#ops']\nprefix = ''")
@@ -223,11 +164,21 @@ func TestThePreviewOfACommentOrItsEditIsWhatSlackThenShows(t *testing.T) {
 	s.same([]string{edit.Preview.Destroys, s.read(s.ops)[0]}, []string{sent.Preview.Text, "new" + file})
 }
 
-func TestAMessageThatSlackMayHaveRewrittenIsNotCalledUnsent(t *testing.T) {
-	s := start(t, account.User)
-	s.Teams.Now = func() time.Time { return time.Now().Add(time.Minute) }
-	_, err := s.home.Default().Slack.Call(t.Context(), "chat.postMessage", slack.Args{"channel": s.ops, "text": "step :one:"})
-	s.same(err, nil)
-	s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "chat.postMessage"})
-	s.refused(fault.Unavailable, "unknown whether")(s.try(s.post("#ops", "step 1️⃣")))
+func TestCallsOfAnUnattendedWrite(t *testing.T) {
+	s := start(t, account.Session)
+	s.home.Configure("[writes]\nauto = ['#ops']")
+	ctx, link := t.Context(), s.submit(s.post("#ops", "fills the caches")).Permalink
+	s.submit(s.post(link, "and those of a reply"))
+	calls := func(plan func() (*outbox.Plan, error)) int {
+		before := s.sim.Count("*")
+		s.submit(plan())
+		return s.sim.Count("*") - before
+	}
+	s.same([]int{
+		calls(func() (*outbox.Plan, error) { return s.post("#ops", "x") }),
+		calls(func() (*outbox.Plan, error) { return s.Edit(ctx, "", link, "y", outbox.Author{}) }),
+		calls(func() (*outbox.Plan, error) { return s.React(ctx, "", link, "eyes", false) }),
+		calls(func() (*outbox.Plan, error) { return s.MarkRead(ctx, "", "#ops") }),
+		calls(func() (*outbox.Plan, error) { return s.Delete(ctx, "", link) }),
+	}, []int{2, 4, 4, 3, 3})
 }

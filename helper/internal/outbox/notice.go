@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/oklog/ulid/v2"
 
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/markup"
 )
 
@@ -33,15 +33,7 @@ func (b *Box) noticePath(workspace, channel string) string {
 }
 
 func (b *Box) grant(plan *Plan) error {
-	return saveNotice(b.noticePath(plan.Workspace, plan.Channel), notice{formatVersion, plan.TeamID, plan.UserID, plan.Notice, b.Teams.Now()})
-}
-
-func saveNotice(path string, granted notice) error {
-	stored, err := json.Marshal(granted)
-	if err != nil {
-		return err
-	}
-	return writeFile(path, stored)
+	return jsonfile.Write(b.noticePath(plan.Workspace, plan.Channel), notice{formatVersion, plan.TeamID, plan.UserID, plan.Notice, b.Teams.Now()})
 }
 
 // SendNotice posts the notice that an earlier Raw had approved for the conversation.
@@ -73,15 +65,11 @@ func (b *Box) claimNotice(path string) (granted notice, due bool, err error) {
 		return granted, false, ignoreMissing(err)
 	}
 	defer lock.Close()
-	stored, err := os.ReadFile(path)
-	if err != nil {
-		return granted, false, ignoreMissing(err)
-	}
-	if err := decode(stored, &granted); err != nil || b.Teams.Now().Sub(granted.Last) < noticeInterval {
+	if found, err := jsonfile.Read(path, formatVersion, &granted); !found || err != nil || b.Teams.Now().Sub(granted.Last) < noticeInterval {
 		return granted, false, err
 	}
 	granted.Last = b.Teams.Now()
-	err = saveNotice(path, granted)
+	err = jsonfile.Write(path, granted)
 	return granted, err == nil, err
 }
 

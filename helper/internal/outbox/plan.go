@@ -86,6 +86,13 @@ func idOf(stored []byte) string {
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:idLength])
 }
 
+// isTopLevel reports whether the plan may put something new before a whole conversation.
 func (p *Plan) isTopLevel() bool {
-	return (p.Action == ActionPost || p.Action == ActionSchedule) && (p.Thread == 0 || p.Broadcast)
+	switch p.Action {
+	case ActionPost, ActionSchedule:
+		return p.Thread == 0 || p.Broadcast
+	case ActionCanvas:
+		return p.FileID == "" && p.Channel != ""
+	}
+	return p.Action == ActionTool
 }

@@ -20,6 +20,9 @@ type planner struct {
 	box     *Box
 	in      *team.Team
 	scanner *scanner
+
+	subject    message.Record // the message that the write is about
+	subjectErr error
 }
 
 // begin starts a plan that lies in no conversation.
@@ -111,9 +114,9 @@ func (p *planner) point(ctx context.Context, target message.Target) (message.Rec
 		return message.Record{}, message.Message{}, fault.New(fault.Invalid, "%s is a conversation, not a message", p.Destination).
 			Then("give a permalink, or CONVERSATION/TS")
 	}
-	record, err := fetch(ctx, p.in, p.Channel, target.Message, target.Thread)
-	if err != nil {
-		return record, message.Message{}, err
+	record := p.subject
+	if p.subjectErr != nil {
+		return record, message.Message{}, p.subjectErr
 	}
 	p.Message, p.Thread = record.TS, record.ThreadTS
 	return record, p.in.Render(ctx, []message.Record{record})[0], nil

@@ -22,7 +22,7 @@ func mayWrite(in *team.Team) error {
 // whatever the caller called it, and reports whether writes.auto lists it.
 func permit(ctx context.Context, in *team.Team, plan *Plan) (auto bool, err error) {
 	writes := in.Config.Writes
-	if writes.ThreadsOnly && (plan.isTopLevel() || plan.Action == ActionTool) {
+	if writes.ThreadsOnly && plan.isTopLevel() {
 		return false, fault.New(fault.WriteDisabled, "writes.threads_only allows no post outside a thread").
 			Then("reply in a thread, as CONVERSATION/TS and without broadcast; " + onlyTheUser)
 	}

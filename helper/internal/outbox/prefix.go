@@ -16,7 +16,7 @@ type Author struct {
 }
 
 var (
-	modelForm  = pattern(`^[\pL\pN][\pL\pN ._/:()\[\]-]*$`)
+	modelForm  = pattern(`^[\pL\pN][\pL\pN ._/:@+,()\[\]-]*$`)
 	prefixName = pattern(`^ ([^\n]{1,60}?):(?: |\n|$)`)
 	// knownModel is a family's name, and what follows it in the manner of a version.
 	knownModel = pattern(`^(?:\S*[/._-])?(?i:claude|opus|sonnet|haiku|gpt|codex|o\d|gemini|gemma|llama|mistral|qwen|deepseek|grok|kimi|glm|model)\S*` +

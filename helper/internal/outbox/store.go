@@ -6,15 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/message"
 )
 
@@ -29,14 +26,7 @@ func (b *Box) store(id string, stored []byte) error {
 			_ = os.Remove(b.planPath(old)) // another process may have been first
 		}
 	}
-	return writeFile(b.planPath(id), stored)
-}
-
-func writeFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, config.FileMode)
+	return jsonfile.Write(b.planPath(id), json.RawMessage(stored))
 }
 
 func (b *Box) storedIDs() (ids []string) {
