@@ -27,9 +27,13 @@ func TestTSKeepsEveryDigit(t *testing.T) {
 const root, reply TS = 1792500000_000100, 1792500060_000200
 
 var targets = map[string]Target{
-	"#Ops":                         {Name: "ops"},
-	" “ops” \r\n":                  {Name: "ops"},
-	"\ufeff設定":                     {Name: "設定"},
+	"#Ops":             {Name: "ops"},
+	" “ops” \r\n":      {Name: "ops"},
+	"\ufeff設定":         {Name: "設定"},
+	"# ops":            {Name: "ops"},
+	"<@U0123ABCD|ana>": {People: []string{"U0123ABCD"}},
+	`@"Ana García"`:    {People: []string{"Ana García"}},
+	"https://acme.slack.com/archives/C0123ABCD/p1792500000000100.": {Host: "acme.slack.com", ID: "C0123ABCD", Message: root},
 	"DEV":                          {Name: "dev"},
 	"C0123ABCD":                    {ID: "C0123ABCD"},
 	"<#C0123ABCD|ops>":             {ID: "C0123ABCD"},
@@ -86,7 +90,19 @@ func TestParseRange(t *testing.T) {
 		" '2026/10/1' ":             "10-01 00:00:00 10-01 23:59:59",
 		"2026-09":                   "09-01 00:00:00 09-30 23:59:59",
 		"Yesterday":                 "10-19 00:00:00 10-19 23:59:59",
-		"2026-10-01 08:30":          "10-01 08:30:00 10-01 08:30:00",
+		"2026-10-01 08:30":          "10-01 08:30:00 10-01 08:30:59",
+		"2026-10-01 08:30:00 UTC":   "10-01 10:30:00 10-01 10:30:00",
+		"2026-10-01 08:30:00 -0100": "10-01 11:30:00 10-01 11:30:00",
+		"Oct 1, 2026":               "10-01 00:00:00 10-01 23:59:59",
+		"1  October 2026":           "10-01 00:00:00 10-01 23:59:59",
+		"september 2026":            "09-01 00:00:00 09-30 23:59:59",
+		"Monday":                    "10-19 00:00:00 10-19 23:59:59",
+		"last Tuesday":              "10-13 00:00:00 10-13 23:59:59",
+		"last week":                 "10-13 14:40:00 10-13 14:40:00",
+		"past 3 days":               "10-17 14:40:00 10-17 14:40:00",
+		"an hour ago":               "10-20 13:40:00 10-20 13:40:00",
+		"−1d":                       "10-19 14:40:00 10-19 14:40:00",
+		"p1792500000000100":         "10-20 14:40:00 10-20 14:40:00",
 		"2026-10-01t08:30:00.5z":    "10-01 10:30:00 10-01 10:30:00",
 		"2026-10-01T08:30:00-01:00": "10-01 11:30:00 10-01 11:30:00",
 		"1792500000":                "10-20 14:40:00 10-20 14:40:00",
@@ -105,6 +121,36 @@ func TestParseRange(t *testing.T) {
 	for since, cause := range map[string]string{"01/02/2026": "day first", "2026-02-30": "not a time", "soon": "not a time", "2027": "later than"} {
 		if _, err := ParseRange(since, "today", now); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("ParseRange(%q): %v", since, err)
+		}
+	}
+}
+
+func TestAMonthBackStaysInThatMonth(t *testing.T) {
+	span, err := ParseTime("-1mo", time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC))
+	if got := span.Since.Time().UTC().Format(time.DateOnly); err != nil || got != "2026-02-28" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func FuzzParseTime(f *testing.F) {
+	for _, text := range []string{"-7d", "2026-10-01T08:30:00-01:00", "Oct 1, 2026", "last week", "1792500000.000100", "+99999y", "0001"} {
+		f.Add(text)
+	}
+	now := time.Date(2026, 10, 20, 14, 40, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		if span, err := ParseTime(text, now); err == nil && (span.Since < 0 || span.Until <= 0 || span.Until > Latest || span.IsEmpty()) {
+			t.Errorf("ParseTime(%q) = %+v", text, span)
+		}
+	})
+}
+
+func TestSplitTargets(t *testing.T) {
+	for list, want := range map[string][]string{
+		"ops,dev": {"ops", "dev"}, "#ops #dev\r\n'qa', ": {"#ops", "#dev", "qa"}, " , ": nil,
+		"@ana,@bob": {"@ana,@bob"}, "@ana, @bob": {"@ana", "@bob"}, "ops,@ana,@bob,dev": {"ops", "@ana,@bob", "dev"},
+	} {
+		if diff := cmp.Diff(want, SplitTargets(list)); diff != "" {
+			t.Errorf("SplitTargets(%q):\n%s", list, diff)
 		}
 	}
 }

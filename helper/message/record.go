@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tidwall/gjson"
@@ -64,4 +65,13 @@ func (r Record) IsReply() bool { return r.ThreadTS != 0 && r.ThreadTS != r.TS }
 // and not only in a thread.
 func (r Record) InHistory() bool {
 	return !r.IsReply() || r.Subtype == "thread_broadcast" || r.Subtype == "reply_broadcast"
+}
+
+// Signature is the name under which a bot or an integration posted the message.
+// One ID can sign with many, as a feed reader does.
+func (r Record) Signature() string {
+	if r.User == "USLACKBOT" {
+		return "Slackbot"
+	}
+	return cmp.Or(gjson.Get(r.Raw, "username").Str, gjson.Get(r.Raw, "bot_profile.name").Str)
 }

@@ -59,30 +59,31 @@ func ParseTarget(text string) (Target, error) {
 	if strings.Contains(text, "://") {
 		return parseLink(text)
 	}
-	if strings.Contains(text, ".slack.com/") {
+	if strings.Contains(text, "slack.com/archives/") || strings.Contains(text, ".slack.com/") {
 		return parseLink("https://" + text)
 	}
 	place, ts, inThread := strings.Cut(text, "/")
-	target, err := parsePlace(strings.TrimSpace(place))
+	target, err := parsePlace(Trim(place))
 	if err != nil || !inThread {
 		return target, err
 	}
 	if target.Glob != "" {
 		return Target{}, errors.New("a thread lies in one conversation, so its target cannot be a pattern")
 	}
-	target.Message, err = parseMessageTS(strings.TrimSpace(ts))
+	target.Message, err = parseMessageTS(Trim(ts))
 	return target, err
 }
 
 func parsePlace(text string) (Target, error) {
-	name := strings.TrimPrefix(text, "#")
+	name := Trim(strings.TrimLeft(text, "#＃"))
+	people := splitPeople(text)
 	switch {
-	case strings.Trim(name, "@, ") == "":
+	case name == "" || len(people) == 0:
 		return Target{}, errors.New("the target is empty")
 	case IsConversationID(name):
 		return Target{ID: name}, nil
 	case strings.Contains(text, "@") || IsPersonID(text):
-		return Target{People: splitPeople(text)}, nil
+		return Target{People: people}, nil
 	case strings.ContainsAny(name, "*?["):
 		return Target{Glob: strings.ToLower(name)}, nil
 	}
@@ -91,11 +92,38 @@ func parsePlace(text string) (Target, error) {
 
 func splitPeople(text string) (people []string) {
 	for part := range strings.SplitSeq(strings.ReplaceAll(text, " @", ",@"), ",") {
-		if person := strings.TrimLeft(Trim(part), "@"); person != "" {
+		if person := PersonName(part); person != "" {
 			people = append(people, person)
 		}
 	}
 	return people
+}
+
+// PersonName returns the name or ID in what was typed for a person: ana, @ana or <@U1|ana>.
+func PersonName(typed string) string {
+	name, _, _ := strings.Cut(Trim(typed), "|")
+	if !strings.HasPrefix(name, "<") {
+		name = typed // a display name may hold a bar
+	}
+	return Trim(strings.TrimLeft(strings.Trim(Trim(name), "<>"), "@"))
+}
+
+// SplitTargets separates the targets of a list at commas and line ends. It
+// leaves @ana,@bob whole, which is one group DM.
+func SplitTargets(list string) (targets []string) {
+	for line := range strings.Lines(strings.ReplaceAll(list, " #", "\n#")) {
+		afterPerson := false
+		for part := range strings.SplitSeq(Trim(line), ",") {
+			isPerson := strings.HasPrefix(part, "@")
+			if afterPerson && isPerson {
+				targets[len(targets)-1] += "," + part
+			} else if part = Trim(part); part != "" {
+				targets = append(targets, part)
+			}
+			afterPerson = strings.HasPrefix(part, "@")
+		}
+	}
+	return targets
 }
 
 // parseMessageTS also takes a permalink's form, p1792500000000100.
@@ -111,7 +139,7 @@ func parseMessageTS(text string) (TS, error) {
 }
 
 func parseLink(text string) (Target, error) {
-	link, err := url.Parse(strings.ReplaceAll(text, "&amp;", "&"))
+	link, err := url.Parse(strings.ReplaceAll(strings.TrimRight(text, ".,;)"), "&amp;", "&"))
 	if err != nil {
 		return Target{}, errors.New("the link is not a valid URL")
 	}

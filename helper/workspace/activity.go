@@ -51,10 +51,10 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	if cursor.Range, err = c.parseRange(request.Since, request.Until); err != nil {
 		return nil, err
 	}
-	if request.Since == "" {
-		cursor.Range.Since = message.At(min(cursor.Range.End(), message.At(c.teams.Now())).Time().AddDate(0, 0, -7))
+	if message.Trim(request.Since) == "" {
+		cursor.Range.Since = message.At(min(cursor.Range.End()+1, message.At(c.teams.Now())).Time().AddDate(0, 0, -7))
 	}
-	if err := decodeCursor("a", request.Cursor, &cursor); err != nil {
+	if err := c.redeemCursor("a", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
 	t, err := c.teams.Team(request.Workspace)
@@ -82,14 +82,16 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	}
 	around := &surroundings{team: t, person: person.ID, distance: request.Context, wholeThreads: request.Threads}
 	around.load(ctx, hits)
-	delivered := page.addClusters(ctx, hits, around, feeds.shown, space)
-	page.NextCursor = feeds.cursorAfter("a", hits, delivered, page.Messages, request.Context > 0 || request.Threads)
+	delivered := page.addClusters(ctx, hits, around, feeds.shown(), space)
+	if next, more := feeds.after(hits[delivered:], page.Messages); more {
+		page.NextCursor = c.issueCursor("a", next)
+	}
 	groupByConversation(page.Messages)
 	return page, nil
 }
 
 // addClusters adds each hit with its surroundings for as long as they fit, and returns how many hits that was.
-func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings, shown map[fingerprint]bool, space room) int {
+func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings, shown map[string]bool, space room) int {
 	isHit := map[message.Key]bool{}
 	var records []message.Record
 	var ends []int // of each hit's cluster in records
@@ -102,15 +104,15 @@ func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings
 			break
 		}
 		for _, record := range cluster {
-			if sign := fingerprintOf(around.team.Account.Name, record.Key()); !shown[sign] {
-				shown[sign], records = true, append(records, record)
+			if identity := identityOf(around.team.Account.Name, record.Key()); !shown[identity] {
+				shown[identity], records = true, append(records, record)
 			}
 		}
 		isHit[h.record.Key()], ends = true, append(ends, len(records))
 	}
 	for i, m := range around.team.Render(ctx, records) {
 		m.Context = !isHit[m.Key()] && m.User != around.person
-		if m = excerpt(m, activityRunes); space.take(0, printedSize(m)+len(m.ChannelName)) || i == 0 {
+		if m = excerpt(m, activityRunes); space.take(0, printedSize(m)+headingSize(m)) || i == 0 {
 			p.Messages = append(p.Messages, m)
 			continue
 		}
@@ -171,12 +173,4 @@ func groupByConversation(messages []message.Message) {
 	slices.SortFunc(messages, func(a, b message.Message) int {
 		return cmp.Or(order[a.Channel]-order[b.Channel], cmp.Compare(cmp.Or(a.ThreadTS, a.TS), cmp.Or(b.ThreadTS, b.TS)), cmp.Compare(a.TS, b.TS))
 	})
-}
-
-// excerpt gives a long message a snippet of its beginning.
-func excerpt(m message.Message, maxRunes int) message.Message {
-	if runes := []rune(m.Text); len(runes) > maxRunes {
-		m.Snippet = string(runes[:maxRunes]) + "…"
-	}
-	return m
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"slackhand/helper/fault"
-	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
 
@@ -16,27 +14,6 @@ type CatchUpRequest struct {
 	// Workspace is a workspace's name, or "all". Empty means the default one.
 	Workspace string
 	Paging
-}
-
-// Digest is what is unread: DMs first, then mentions, followed threads and the other channels.
-type Digest struct {
-	Conversations []Unread `json:"conversations"`
-	Reach
-}
-
-// Unread is what others have written in one conversation or thread since the user read it.
-type Unread struct {
-	Workspace string     `json:"workspace"`
-	Channel   string     `json:"channel"`
-	Label     string     `json:"label"`
-	Thread    message.TS `json:"thread_ts,omitempty"`
-	LastRead  message.TS `json:"last_read"`
-	Count     int        `json:"count"`
-	// More is set when there are more unread messages than were counted.
-	More     bool `json:"more,omitempty"`
-	Mentions int  `json:"mentions"`
-	// Messages are the mentions and the newest messages, oldest first.
-	Messages []message.Message `json:"messages"`
 }
 
 const (
@@ -50,8 +27,29 @@ const (
 // catchUpCursor says which leads were followed.
 type catchUpCursor struct {
 	After place `json:"a"`
-	// Again is the earlier leads that a rate limit withheld.
-	Again []place `json:"g,omitempty"`
+	// Again is the conversations among the earlier leads that Slack did not answer for.
+	Again []string `json:"g,omitempty"`
+}
+
+func (c *catchUpCursor) hasPassed(l *lead) bool {
+	return l.compare(c.After) <= 0 && (l.Thread != 0 || !slices.Contains(c.Again, l.Channel))
+}
+
+// advance moves the cursor past the first leads, which were tried. It returns
+// those of them that are done with, and all the leads that are left.
+func (c *catchUpCursor) advance(leads []*lead, tried int) (done, left []*lead) {
+	if tried > 0 && leads[tried-1].compare(c.After) > 0 {
+		c.After = leads[tried-1].place
+	}
+	c.Again = nil
+	for i, l := range leads {
+		if i < tried && !mayPass(l.err) {
+			done = append(done, l)
+		} else if left = append(left, l); l.compare(c.After) <= 0 {
+			c.Again = append(c.Again, l.Channel)
+		}
+	}
+	return done, left
 }
 
 // place orders the leads in a way that does not change when messages arrive.
@@ -80,7 +78,7 @@ func (c *Client) CatchUp(ctx context.Context, request CatchUpRequest) (*Digest, 
 		return nil, err
 	}
 	var cursor catchUpCursor
-	if err := decodeCursor("u", request.Cursor, &cursor); err != nil {
+	if err := c.redeemCursor("u", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
 	digest := &Digest{Conversations: []Unread{}, Reach: Reach{Scope: "unread", Source: Live}}
@@ -88,45 +86,21 @@ func (c *Client) CatchUp(ctx context.Context, request CatchUpRequest) (*Digest, 
 	if err != nil {
 		return nil, err
 	}
-	leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.compare(cursor.After) <= 0 && !slices.Contains(cursor.Again, l.place) })
+	leads = slices.DeleteFunc(leads, cursor.hasPassed)
 	slices.SortFunc(leads, func(a, b *lead) int { return a.compare(b.place) })
 
 	count := affordable(leads, min(space.count, space.bytes/unreadBytes))
 	inParallel(leads[:count], func(l *lead) { l.follow(ctx) })
-	var followed, left []*lead
-	cursor.Again = nil
-	for i, l := range leads {
-		if i < count && l.compare(cursor.After) > 0 {
-			cursor.After = l.place
-		}
-		if i < count && !fault.Is(l.err, fault.RateLimited, fault.AuthFailed) {
-			followed = append(followed, l)
-			continue
-		}
-		if left = append(left, l); l.compare(cursor.After) <= 0 {
-			cursor.Again = append(cursor.Again, l.place)
-		}
-	}
+	followed, left := cursor.advance(leads, count)
 	if len(left) > 0 {
 		if len(followed) == 0 {
 			return nil, left[0].err
 		}
-		digest.NextCursor = encodeCursor("u", cursor)
+		digest.NextCursor = c.issueCursor("u", cursor)
 		digest.noteLeft(len(followed), left)
 	}
 	digest.fill(ctx, followed, space)
 	return digest, nil
-}
-
-func (d *Digest) noteLeft(followed int, left []*lead) {
-	if left[0].err != nil {
-		d.note("stopped early: %v", left[0].err)
-	}
-	if slices.ContainsFunc(left, func(l *lead) bool { return l.blind }) {
-		d.note("looked into %d conversations; %d are not checked yet", followed, len(left))
-	} else {
-		d.note("%d more are unread", len(left))
-	}
 }
 
 // allLeads passes over a workspace that cannot be asked, unless none can.
@@ -163,38 +137,4 @@ func affordable(leads []*lead, conversations int) int {
 		}
 	}
 	return len(leads)
-}
-
-func (d *Digest) fill(ctx context.Context, leads []*lead, space room) {
-	records := map[*team.Team][]message.Record{}
-	for _, l := range leads {
-		if l.err != nil {
-			d.note("%s could not be read: %v", l.Channel, l.err)
-		}
-		l.choose()
-		records[l.team] = append(records[l.team], l.records...)
-	}
-	leads = slices.DeleteFunc(leads, func(l *lead) bool { return len(l.records) == 0 })
-	slices.SortStableFunc(leads, func(a, b *lead) int { return cmp.Compare(a.Rank, b.Rank) })
-	rendered := map[*team.Team]map[message.Key]message.Message{}
-	for t, own := range records {
-		rendered[t] = map[message.Key]message.Message{}
-		for _, m := range t.Render(ctx, own) {
-			rendered[t][m.Key()] = excerpt(m, unreadRunes)
-		}
-	}
-	lists := make([][]message.Message, len(leads))
-	for i, l := range leads {
-		for _, record := range l.records {
-			lists[i] = append(lists[i], rendered[l.team][record.Key()])
-		}
-		l.unread.Label = l.team.Label(ctx, l.team.Directory.Conversations(ctx, []string{l.Channel})[l.Channel])
-		space.bytes -= 2*lineBytes + len(l.unread.Label)
-	}
-	for i, taken := range share(lists, func(_ int, m message.Message) bool { return space.take(0, printedSize(m)) }) {
-		unread := leads[i].unread
-		unread.Messages = lists[i][:taken]
-		slices.SortFunc(unread.Messages, func(a, b message.Message) int { return cmp.Compare(a.TS, b.TS) })
-		d.Conversations = append(d.Conversations, unread)
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/slack"
@@ -63,17 +65,37 @@ func (c *Client) parseRange(since, until string) (message.Range, error) {
 	return span, nil
 }
 
-func parseTarget(text string) (message.Target, error) {
-	target, err := message.ParseTarget(text)
-	if err != nil {
-		return target, fault.New(fault.Invalid, "%w", err).Then("give #name, @person, an ID, a permalink, or CONVERSATION/TS for a thread")
-	}
-	return target, nil
-}
-
 func offlineIf(offline bool, t *team.Team) *team.Team {
 	if offline {
 		return t.Offline()
 	}
 	return t
+}
+
+func inParallel[T any](all []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(parallelFetches)
+	for _, one := range all {
+		group.Go(func() error { do(one); return nil })
+	}
+	_ = group.Wait()
+}
+
+// renderEach renders the records of each item. It takes each workspace's together, so that one call finds their names.
+func renderEach[T any](ctx context.Context, items []T, recordsOf func(T) (*team.Team, []message.Record)) [][]message.Message {
+	records := map[*team.Team][]message.Record{}
+	for _, item := range items {
+		t, own := recordsOf(item)
+		records[t] = append(records[t], own...)
+	}
+	rendered := map[*team.Team][]message.Message{}
+	for t, own := range records {
+		rendered[t] = t.Render(ctx, own)
+	}
+	lists := make([][]message.Message, len(items))
+	for i, item := range items {
+		t, own := recordsOf(item)
+		lists[i], rendered[t] = rendered[t][:len(own):len(own)], rendered[t][len(own):]
+	}
+	return lists
 }

@@ -32,6 +32,9 @@ func (p *Reach) date(t *team.Team, covered coverage) {
 	if covered.AsOf.IsZero() {
 		p.note("the archive of %s is not synced for this, so it holds only what was read before", t.Account.Name)
 	}
+	if !covered.AsOf.IsZero() && message.At(covered.AsOf) < p.Range.Since {
+		p.note("the archive of %s ends before the time asked for", t.Account.Name)
+	}
 	if covered.Since > p.Range.Since {
 		origin.Since = max(origin.Since, covered.Since)
 	}

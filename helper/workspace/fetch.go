@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"slackhand/helper/fault"
@@ -14,7 +15,7 @@ import (
 )
 
 // parallelFetches is how many conversations or threads are read at once.
-const parallelFetches = 6
+const parallelFetches = maxLiveStreams
 
 // fetcher reads one conversation from Slack and stores what it gets. Where Slack
 // cannot be reached or has no login, the archive answers.
@@ -26,85 +27,119 @@ type fetcher struct {
 
 // fetched is a fetcher's answer. With an error it may still hold the first records.
 type fetched struct {
+	provenance
 	records []message.Record
-	more    bool // the range holds older messages too
-	source  Source
-	trouble error // why Slack was passed over
+	more    bool       // the range holds older messages too
+	resume  message.TS // the replies from here on were not fetched
 }
+
+// provenance says who answered.
+type provenance struct {
+	source       Source
+	trouble      error // why Slack was passed over
+	hiddenByPlan bool
+}
+
+func (p *provenance) add(other provenance) {
+	p.source, p.trouble, p.hiddenByPlan = p.source.and(other.source), cmp.Or(p.trouble, other.trouble), p.hiddenByPlan || other.hiddenByPlan
+}
+
+func oldestFirst(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) }
+func newestFirst(a, b message.Record) int { return cmp.Compare(b.TS, a.TS) }
 
 // history returns up to about want top-level messages, newest first.
 func (f fetcher) history(ctx context.Context, span message.Range, want int) (fetched, error) {
-	stored := func(span message.Range) (fetched, error) {
-		records, err := f.stored(ctx, archive.Filter{Range: span, HistoryOnly: true, Limit: want + 1})
-		return fetched{records: records[:min(len(records), want)], more: len(records) > want, source: Archive}, err
-	}
 	if f.team.Slack == nil {
-		return stored(span)
+		return f.storedHistory(ctx, span, want)
 	}
-	live := fetched{source: Live, more: true}
-	request := slack.PageRequest{Channel: f.channel, Range: span}
-	var limited bool
-	for live.more && len(live.records) < want {
-		request.Limit = want - len(live.records)
-		page, err := f.page(ctx, request)
-		if err != nil && len(live.records) == 0 {
-			return fallBack(err, func() (fetched, error) { return stored(span) })
-		} else if err != nil {
-			return live, err
-		}
-		slices.Reverse(page.Records)
-		live.records = append(live.records, page.Records...)
-		request.Cursor, live.more, limited = page.Next, page.Next != "", page.Limited
+	answer, err := f.liveHistory(ctx, span, want)
+	if err != nil && len(answer.records) == 0 {
+		return fallBack(err, func() (fetched, error) { return f.storedHistory(ctx, span, want) })
 	}
 	read, older := span, span
-	if len(live.records) > 0 {
-		older.Until = live.records[len(live.records)-1].TS - 1
+	if len(answer.records) > 0 {
+		older.Until = answer.records[len(answer.records)-1].TS - 1
 	}
-	if live.more {
-		read.Since = older.Until + 1
+	if answer.more || answer.hiddenByPlan {
+		read.Since = older.End() + 1
 	}
-	if limited && !live.more && !older.IsEmpty() {
-		hidden, err := stored(older)
-		if live.trouble = errHiddenByPlan; len(hidden.records) > 0 {
-			live.records, live.more, live.source = append(live.records, hidden.records...), hidden.more, Mixed
-			read.Since = older.Until + 1
-		} else if err != nil {
-			return live, err
-		}
+	var storeErr error
+	answer.records, storeErr = f.withDeleted(ctx, answer.records, archive.Filter{Range: read, HistoryOnly: true})
+	slices.SortFunc(answer.records, newestFirst)
+	if err = cmp.Or(err, storeErr); err != nil || !answer.hiddenByPlan || older.IsEmpty() {
+		return answer, err
 	}
-	var err error
-	live.records, err = f.withDeleted(ctx, live.records, archive.Filter{Range: read, HistoryOnly: true})
-	slices.SortFunc(live.records, func(a, b message.Record) int { return cmp.Compare(b.TS, a.TS) })
-	return live, err
+	hidden, err := f.storedHistory(ctx, older, want)
+	if len(hidden.records) > 0 {
+		answer.records, answer.more, answer.source = append(answer.records, hidden.records...), hidden.more, Mixed
+	}
+	return answer, err
 }
 
-var errHiddenByPlan = fault.New(fault.Unavailable, "the workspace's plan hides older messages")
+func (f fetcher) liveHistory(ctx context.Context, span message.Range, want int) (fetched, error) {
+	answer := fetched{provenance: provenance{source: Live}, more: true}
+	request := slack.PageRequest{Channel: f.channel, Range: span}
+	for answer.more && len(answer.records) < want {
+		request.Limit = want - len(answer.records)
+		page, err := f.page(ctx, request)
+		if err != nil {
+			return answer, err
+		}
+		slices.Reverse(page.Records)
+		answer.records = append(answer.records, page.Records...)
+		request.Cursor, answer.more = page.Next, page.Next != ""
+		answer.hiddenByPlan = page.Limited && !answer.more
+	}
+	return answer, nil
+}
+
+func (f fetcher) storedHistory(ctx context.Context, span message.Range, want int) (fetched, error) {
+	records, err := f.stored(ctx, archive.Filter{Range: span, HistoryOnly: true, Limit: want + 1})
+	return fetched{provenance: provenance{source: Archive}, records: records[:min(len(records), want)], more: len(records) > want}, err
+}
 
 // wholeThread returns the thread that holds the message, oldest first.
 func (f fetcher) wholeThread(ctx context.Context, ts message.TS) (fetched, error) {
+	return f.threadFrom(ctx, ts, 0, math.MaxInt)
+}
+
+// threadFrom returns the thread that holds the message, oldest first: its root,
+// and at least want of the replies from a time on.
+func (f fetcher) threadFrom(ctx context.Context, ts, from message.TS, want int) (fetched, error) {
 	if f.team.Slack == nil {
 		return f.storedThread(ctx, ts)
 	}
 	byTS := map[message.TS]message.Record{}
-	// Slack's pages come in no known order, so only the last one makes a thread whole.
-	for request := (slack.PageRequest{Channel: f.channel, Thread: ts}); ; {
-		page, err := f.page(ctx, request)
-		if err != nil {
-			return fallBack(err, func() (fetched, error) { return f.storedThread(ctx, ts) })
+	var newest, resume message.TS
+	var err error
+	for request := (slack.PageRequest{Channel: f.channel, Thread: ts, Range: message.Range{Since: from}}); ; {
+		var page slack.Page
+		if page, err = f.page(ctx, request); err != nil {
+			break
 		}
 		for _, record := range page.Records {
-			byTS[record.TS] = record
+			byTS[record.TS], newest = record, max(newest, record.TS)
 		}
-		if asked := byTS[ts]; asked.IsReply() && asked.ThreadTS < ts {
-			return f.wholeThread(ctx, asked.ThreadTS)
+		asked := byTS[ts]
+		if asked.IsReply() && asked.ThreadTS < ts {
+			return f.threadFrom(ctx, asked.ThreadTS, from, math.MaxInt)
 		}
-		if request.Cursor = page.Next; page.Next == "" {
+		// Slack's pages may run in either direction. Only while the last reply
+		// is yet to come do they run forward, and leave no gap if they stop.
+		if resume = 0; page.Next != "" && ts < newest && newest < asked.LatestReply {
+			resume = newest + 1
+		}
+		if request.Cursor = page.Next; page.Next == "" || resume != 0 && len(byTS) > want {
 			break
 		}
 	}
-	records, err := f.withDeleted(ctx, slices.Collect(maps.Values(byTS)), archive.Filter{Thread: ts})
-	slices.SortFunc(records, func(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) })
-	return fetched{records: records, source: Live}, err
+	if err != nil && resume == 0 {
+		return fallBack(err, func() (fetched, error) { return f.storedThread(ctx, ts) })
+	}
+	read := message.Range{Since: from, Until: max(resume-1, 0)}
+	records, storeErr := f.withDeleted(ctx, slices.Collect(maps.Values(byTS)), archive.Filter{Thread: ts, Range: read})
+	slices.SortFunc(records, oldestFirst)
+	return fetched{provenance: provenance{source: Live}, records: records, resume: resume}, cmp.Or(err, storeErr)
 }
 
 func (f fetcher) storedThread(ctx context.Context, ts message.TS) (fetched, error) {
@@ -113,7 +148,7 @@ func (f fetcher) storedThread(ctx context.Context, ts message.TS) (fetched, erro
 		return fetched{}, err
 	}
 	records, err := f.stored(ctx, archive.Filter{Thread: cmp.Or(asked.ThreadTS, ts), OldestFirst: true})
-	return fetched{records: records, source: Archive}, err
+	return fetched{provenance: provenance{source: Archive}, records: records}, err
 }
 
 func (f fetcher) page(ctx context.Context, request slack.PageRequest) (slack.Page, error) {
@@ -156,16 +191,4 @@ func fallBack(trouble error, stored func() (fetched, error)) (fetched, error) {
 		}
 	}
 	return fetched{}, trouble
-}
-
-// credit records on the page where an answer came from.
-func (p *Reach) credit(ctx context.Context, f fetcher, answer fetched) {
-	p.Source = p.Source.and(answer.source)
-	p.drawsOn(f.team)
-	if answer.trouble != nil {
-		p.note("only the archive could answer for some of this: %v", answer.trouble)
-	}
-	if answer.source == Archive {
-		p.date(f.team, coverageOf(ctx, f.team, []string{f.channel}))
-	}
 }

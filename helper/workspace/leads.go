@@ -1,12 +1,13 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"slackhand/helper/internal/directory"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
@@ -26,9 +27,10 @@ const (
 // lead is a conversation or thread that has, or may have, unread messages.
 type lead struct {
 	place
-	team  *team.Team
-	blind bool // Slack has not said that anything is unread here
-	muted bool
+	team   *team.Team
+	blind  bool // Slack has not said that anything is unread here
+	muted  bool
+	groups []message.Group // nil until a message mentions one
 
 	unread  Unread
 	records []message.Record // newest first
@@ -63,20 +65,24 @@ func leadsOf(ctx context.Context, t *team.Team, reach *Reach) ([]*lead, error) {
 		reach.note("this login is not told what is unread in threads")
 		return blindLeads(ctx, t, muted)
 	}
+	// Slack still tells the user of a mention in a muted channel.
+	unread := slices.DeleteFunc(counts.Conversations, func(count directory.Count) bool {
+		return count.Mentions == 0 && (!count.Unread || slices.Contains(muted, count.ID))
+	})
+	var ids []string
+	for _, count := range unread {
+		ids = append(ids, count.ID)
+	}
+	conversations := t.Directory.Conversations(ctx, ids)
 	var leads []*lead
-	for _, count := range counts.Conversations {
-		// Slack still tells the user of a mention in a muted channel.
-		isMuted := slices.Contains(muted, count.ID)
-		if count.Mentions == 0 && (isMuted || !count.Unread) {
-			continue
-		}
+	for _, count := range unread {
 		if excluded, err := t.ExcludedID(ctx, count.ID); err != nil {
 			return nil, err
 		} else if excluded {
 			continue
 		}
-		l := newLead(t, count.ID, rankOf(t.Directory.Conversations(ctx, []string{count.ID})[count.ID], count.Mentions))
-		l.LastRead, l.unread.LastRead, l.unread.Mentions, l.muted = count.LastRead, count.LastRead, count.Mentions, isMuted
+		l := newLead(t, count.ID, rankOf(conversations[count.ID], count.Mentions))
+		l.LastRead, l.unread.LastRead, l.unread.Mentions, l.muted = count.LastRead, count.LastRead, count.Mentions, slices.Contains(muted, count.ID)
 		leads = append(leads, l)
 	}
 	if !counts.UnreadThreads {
@@ -133,7 +139,7 @@ func threadLeads(ctx context.Context, t *team.Team, reach *Reach) (leads []*lead
 			if l.records, err = t.PermittedRecords(ctx, l.records); err != nil {
 				return leads, err
 			}
-			if slices.ContainsFunc(l.records, l.mentionsUser) {
+			if slices.ContainsFunc(l.records, func(r message.Record) bool { return l.mentionsUser(ctx, r) }) {
 				l.Rank = rankMention
 			}
 			if len(l.records) > 0 {
@@ -170,23 +176,42 @@ func (l *lead) follow(ctx context.Context) {
 }
 
 // choose counts the messages of others, and keeps those to show: mentions first, then the newest.
-func (l *lead) choose() {
-	l.records = slices.DeleteFunc(l.records, func(r message.Record) bool {
-		return r.User == l.team.Account.UserID || r.Subtype == "channel_join" || r.Subtype == "channel_leave" || l.muted && !l.mentionsUser(r)
-	})
-	slices.SortFunc(l.records, func(a, b message.Record) int { return cmp.Compare(b.TS, a.TS) })
-	mentions := slices.DeleteFunc(slices.Clone(l.records), func(r message.Record) bool { return !l.mentionsUser(r) })
-	l.unread.Count = len(l.records)
+func (l *lead) choose(ctx context.Context) {
+	var mentions, others []message.Record
+	for _, record := range slices.SortedFunc(slices.Values(l.records), newestFirst) {
+		switch {
+		case record.User == l.team.Account.UserID || record.Subtype == "channel_join" || record.Subtype == "channel_leave":
+		case l.mentionsUser(ctx, record):
+			mentions = append(mentions, record)
+		case !l.muted:
+			others = append(others, record)
+		}
+	}
 	if l.Rank == rankDirect { // Slack counts every message of a DM as a mention
 		l.unread.Mentions = 0
 	}
-	if l.unread.Mentions = max(l.unread.Mentions, len(mentions)); len(mentions) > 0 {
+	l.unread.Count, l.unread.Mentions = len(mentions)+len(others), max(l.unread.Mentions, len(mentions))
+	if len(mentions) > 0 {
 		l.Rank = min(l.Rank, rankMention)
 	}
-	l.records = append(mentions, slices.DeleteFunc(l.records, l.mentionsUser)...)
-	l.records = l.records[:min(len(l.records), shownPerUnread)]
+	l.records = slices.Concat(mentions, others)[:min(l.unread.Count, shownPerUnread)]
 }
 
-func (l *lead) mentionsUser(record message.Record) bool {
-	return slices.Contains(markup.References(record.Raw).People, l.team.Account.UserID)
+// mentionsUser also counts a user group of theirs and, unless they muted the channel, @channel and @everyone.
+func (l *lead) mentionsUser(ctx context.Context, record message.Record) bool {
+	me, mentioned, text := l.team.Account.UserID, markup.References(record.Raw), gjson.Get(record.Raw, "text").Str
+	if slices.Contains(mentioned.People, me) || !l.muted && (strings.Contains(text, "<!channel") || strings.Contains(text, "<!everyone")) {
+		return true
+	}
+	if len(mentioned.Groups) > 0 && l.groups == nil {
+		groups, _ := l.team.Directory.Groups(ctx) // the message then counts as any other
+		l.groups = append([]message.Group{}, groups...)
+	}
+	return slices.ContainsFunc(l.groups, func(g message.Group) bool {
+		return slices.Contains(mentioned.Groups, g.ID) && slices.Contains(g.Users, me)
+	})
+}
+
+func (l *lead) label(ctx context.Context) string {
+	return l.team.Label(ctx, l.team.Directory.Conversations(ctx, []string{l.Channel})[l.Channel])
 }

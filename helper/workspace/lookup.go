@@ -56,10 +56,10 @@ type Emoji struct {
 type lookup struct {
 	LookupRequest
 	Listing
-	team   *team.Team
-	target message.Target
-	cursor listCursor
-	space  room
+	team         *team.Team
+	target       message.Target
+	cursor, next listCursor
+	space        room
 }
 
 const usualLookupLimit = 100
@@ -84,11 +84,13 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 		return nil, fault.New(fault.Invalid, "cannot look up %q", request.Kind).Suggest(slices.Sorted(maps.Keys(lookups))...)
 	}
 	l := &lookup{LookupRequest: request}
-	l.Query = message.Trim(l.Query)
+	if l.Query = message.Trim(l.Query); kind != "people" {
+		l.Query = strings.Join(strings.Fields(l.Query), " ")
+	}
 	if l.space, err = request.room(usualLookupLimit); err != nil {
 		return nil, err
 	}
-	if err := decodeCursor("l", request.Cursor, &l.cursor); err != nil {
+	if err := c.redeemCursor("l", request.Cursor, &l.cursor); err != nil {
 		return nil, err
 	}
 	if kind == "members" || kind == "reactions" {
@@ -96,7 +98,7 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 			return nil, err
 		}
 	}
-	if l.team, err = c.teams.For(request.Workspace, l.target); err != nil {
+	if l.team, err = c.teamOf(ctx, request.Workspace, l.target); err != nil {
 		return nil, err
 	}
 	if l.Scope, l.Source = kind, Live; l.team.Slack == nil {
@@ -106,28 +108,8 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 	if err := lookups[kind](l, ctx); err != nil {
 		return nil, err
 	}
+	l.NextCursor = c.issueListCursor("l", l.next)
 	return &l.Listing, nil
-}
-
-// listCursor is a place in one of the pages that Slack gives.
-type listCursor struct {
-	Page string `json:"p,omitempty"`
-	Skip uint   `json:"s,omitempty"`
-}
-
-// pageOf returns the items that fit from the cursor on, and the cursor after
-// them. The items are one of Slack's pages, and next is the one after.
-func pageOf[T any](operation string, items []T, cursor listCursor, next string, space room, size func(T) int) ([]T, string) {
-	items = append([]T{}, items[min(cursor.Skip, uint(len(items))):]...)
-	for i, item := range items {
-		if !space.take(1, size(item)) && i > 0 {
-			return items[:i], encodeCursor(operation, listCursor{cursor.Page, cursor.Skip + uint(i)})
-		}
-	}
-	if next == "" {
-		return items, ""
-	}
-	return items, encodeCursor(operation, listCursor{Page: next})
 }
 
 func (l *lookup) groups(ctx context.Context) error {
@@ -135,7 +117,7 @@ func (l *lookup) groups(ctx context.Context) error {
 	if l.Query != "" {
 		groups = nearest.Rank(l.Query, groups, func(g message.Group) []string { return []string{g.Handle, g.Name, g.ID} })
 	}
-	l.Groups, l.NextCursor = pageOf("l", groups, l.cursor, "", l.space, func(g message.Group) int { return lineBytes + len(g.Handle+g.Name) })
+	l.Groups, l.next = pageOf(groups, l.cursor, "", l.space, func(g message.Group) int { return lineBytes + len(g.Handle+g.Name) })
 	if len(groups) == 1 && len(l.Groups) == 1 { // one group is worth the names of its members
 		members := l.Groups[0].Users
 		l.People = l.profiles(ctx, members[:min(len(members), l.space.bytes/profileBytes, usualLookupLimit)])
@@ -156,6 +138,6 @@ func (l *lookup) emoji(ctx context.Context) error {
 	if query := strings.Trim(l.Query, ":*"); query != "" {
 		emoji = nearest.Rank(query, emoji, func(e Emoji) []string { return []string{e.Name} })
 	}
-	l.Emoji, l.NextCursor = pageOf("l", emoji, l.cursor, "", l.space, func(e Emoji) int { return len(e.Name+e.Alias) + 8 })
+	l.Emoji, l.next = pageOf(emoji, l.cursor, "", l.space, func(e Emoji) int { return len(e.Name+e.Alias) + 8 })
 	return err
 }

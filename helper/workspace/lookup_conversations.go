@@ -23,7 +23,7 @@ type Place struct {
 const maxUncounted = 40
 
 func (l *lookup) conversations(ctx context.Context) error {
-	kind := message.Kind(strings.ToLower(l.Type))
+	kind := message.Kind(strings.ToLower(message.Trim(l.Type)))
 	if !slices.Contains([]message.Kind{"", message.Public, message.Private, message.DM, message.GroupDM}, kind) {
 		return fault.New(fault.Invalid, "type must be public, private, dm or group_dm, not %q", l.Type)
 	}
@@ -49,7 +49,7 @@ func (l *lookup) conversations(ctx context.Context) error {
 	if l.MinMembers > 0 {
 		found = l.withMembers(ctx, found)
 	}
-	found, l.NextCursor = pageOf("l", found, l.cursor, next, l.space, func(c message.Conversation) int {
+	found, l.next = pageOf(found, l.cursor, next, l.space, func(c message.Conversation) int {
 		return lineBytes + len(c.Name) + len(cmp.Or(c.Topic, c.Purpose))
 	})
 	var people []string

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/slack"
@@ -40,27 +41,33 @@ func (l *lookup) people(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	people, l.NextCursor = pageOf("l", people, l.cursor, next, l.space, func(p message.Person) int {
+	people, l.next = pageOf(people, l.cursor, next, l.space, func(p message.Person) int {
 		return lineBytes + len(p.Handle+p.DisplayName+p.RealName+p.Email+p.Title+p.Status+p.TimeZone)
 	})
 	l.People = make([]Profile, len(people))
-	var detailed []*Profile
 	for i, person := range people {
-		if l.People[i].Person = person; len(people) <= maxDetailed && !person.Bot {
-			detailed = append(detailed, &l.People[i])
-		}
+		l.People[i].Person = person
 	}
-	failures := make(chan error, len(detailed))
-	inParallel(detailed, func(p *Profile) {
-		var err error
-		if p.Fields, err = l.team.Directory.ProfileFields(ctx, p.ID); err != nil {
-			failures <- err
+	if len(people) <= maxDetailed {
+		if err := l.addFields(ctx); err != nil {
+			l.note("custom profile fields are missing: %v", err)
 		}
-	})
-	if len(failures) > 0 {
-		l.note("custom profile fields are missing: %v", <-failures)
 	}
 	return nil
+}
+
+func (l *lookup) addFields(ctx context.Context) error {
+	labels, err := l.team.Directory.ProfileLabels(ctx)
+	var group errgroup.Group
+	for i := range l.People {
+		if p := &l.People[i]; !p.Bot {
+			group.Go(func() (err error) {
+				p.Fields, err = l.team.Directory.ProfileFields(ctx, p.ID, labels)
+				return err
+			})
+		}
+	}
+	return cmp.Or(err, group.Wait())
 }
 
 // peopleNamed gives for each name the one person that it means, or else those who are like it.
@@ -70,17 +77,18 @@ func (l *lookup) peopleNamed(ctx context.Context) (people []message.Person, err 
 		return nil, fault.New(fault.Invalid, "give from 1 to %d handles, names, emails or IDs, with commas between", maxNames).Then("* lists everyone")
 	}
 	for i, name := range names {
-		names[i] = message.Trim(name)
+		names[i] = message.PersonName(name)
 	}
 	l.team.Directory.People(ctx, names) // all the IDs among them in one call
-	var failure error
-	for _, name := range names {
+	var inexact, missing []setback
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		person, err := l.team.Directory.Person(ctx, name)
 		found := []message.Person{person}
 		if err != nil {
 			if found, _ = l.team.Directory.PeopleLike(ctx, name); len(found) == 0 {
-				failure = cmp.Or(failure, err)
-				l.note("%s", fault.From(err).Message)
+				missing = append(missing, setback{name, err})
+			} else {
+				inexact = append(inexact, setback{name, err})
 			}
 		}
 		for _, person := range found[:min(len(found), maxAlike)] {
@@ -89,9 +97,13 @@ func (l *lookup) peopleNamed(ctx context.Context) (people []message.Person, err 
 			}
 		}
 	}
-	if len(people) == 0 {
-		return nil, failure
+	if len(people) == 0 && len(missing) > 0 {
+		return nil, missing[0].err
 	}
+	if len(inexact) > 0 {
+		l.note("no one person is called %s, so those with a like name are listed", subjectsOf(inexact))
+	}
+	l.noteSetbacks("left out", missing)
 	return people, nil
 }
 
@@ -105,7 +117,7 @@ func (l *lookup) members(ctx context.Context) error {
 		return err
 	}
 	l.Scope = "members of " + l.team.Label(ctx, conversation)
-	ids, l.NextCursor = pageOf("l", ids, l.cursor, next, l.space, func(string) int { return profileBytes })
+	ids, l.next = pageOf(ids, l.cursor, next, l.space, func(string) int { return profileBytes })
 	l.People = l.profiles(ctx, ids)
 	return nil
 }
@@ -144,7 +156,7 @@ func (l *lookup) reactions(ctx context.Context) error {
 			pairs = append(pairs, pair{reaction, user.Str})
 		}
 	}
-	pairs, l.NextCursor = pageOf("l", pairs, l.cursor, "", l.space, func(pair) int { return lineBytes })
+	pairs, l.next = pageOf(pairs, l.cursor, "", l.space, func(pair) int { return lineBytes })
 	ids := make([]string, len(pairs))
 	for i, p := range pairs {
 		ids[i] = p.user

@@ -3,13 +3,12 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -92,71 +91,56 @@ func (p *Reach) drawsOn(t *team.Team) *Origin {
 	return &p.Workspaces[index]
 }
 
-// room is what is left of a page.
-type room struct{ count, bytes int }
-
-const minPageBytes = 1000
-
-func (p Paging) room(usualLimit int) (room, error) {
-	if p.Limit < 0 || p.Limit > MaxLimit {
-		return room{}, fault.New(fault.Invalid, "limit must be between 1 and %d, not %d", MaxLimit, p.Limit)
-	}
-	return room{cmp.Or(p.Limit, usualLimit), max(cmp.Or(p.MaxBytes, math.MaxInt), minPageBytes)}, nil
+// setback is a part of an operation that failed, while the rest went on.
+type setback struct {
+	subject string
+	err     error
 }
 
-// take uses up room, if there is enough.
-func (r *room) take(count, bytes int) bool {
-	if count > r.count || bytes > r.bytes {
-		return false
-	}
-	r.count, r.bytes = r.count-count, r.bytes-bytes
-	return true
-}
+// maxNamed bounds the notes on setbacks, and the subjects in each.
+const maxNamed = 5
 
-// most is how many messages could still fit, were they all short.
-func (r room) most() int { return min(r.count, r.bytes/lineBytes+1) }
-
-// lineBytes is what a message takes in print beyond its text and names: its ts,
-// its time, a date line and marks.
-const lineBytes = 50
-
-// printedSize is a little more than a message takes in print.
-func printedSize(m message.Message) int {
-	text := cmp.Or(m.Snippet, m.Text)
-	size := lineBytes + len(m.UserName) + len(text) + 4*strings.Count(text, "\n")
-	for _, reaction := range m.Reactions {
-		size += len(reaction.Name) + 8
-	}
-	if m.IsReply() {
-		size += 28
-	}
-	return size
-}
-
-// cut shortens a message to fit, between two characters, and marks that it goes on.
-func cut(m message.Message, bytes int) message.Message {
-	whole := m.Text
-	for end := min(len(whole), bytes); printedSize(m) > bytes && end > utf8.UTFMax; end = end * 9 / 10 {
-		for end < len(whole) && !utf8.RuneStart(whole[end]) {
-			end--
+// noteSetbacks gives each cause one note, however many subjects it struck.
+func (p *Reach) noteSetbacks(verdict string, setbacks []setback) {
+	cause := func(s setback) string {
+		if fault.Is(s.err, fault.RateLimited, fault.Unavailable) {
+			return string(fault.From(s.err).Code)
 		}
-		m.Text = whole[:end]
+		return cmp.Or(slack.Code(s.err), s.err.Error())
 	}
-	m.Continues = len(m.Text) < len(whole)
-	return m
-}
-
-// share takes from each list in turn for as long as take agrees, and returns how many each gave.
-func share[T any](lists [][]T, take func(list int, item T) bool) []int {
-	taken := make([]int, len(lists))
-	for round, more := 0, true; more; round++ {
-		more = false
-		for i, list := range lists {
-			if taken[i] == round && round < len(list) && take(i, list[round]) {
-				taken[i]++
-				more = true
-			}
+	var causes []string
+	alike := map[string][]setback{}
+	for _, s := range setbacks {
+		key := cause(s)
+		if alike[key] = append(alike[key], s); len(alike[key]) == 1 {
+			causes = append(causes, key)
 		}
 	}
-	return taken
+	var others []setback
+	for i, key := range causes {
+		if i < maxNamed {
+			p.note("%s %s: %v", subjectsOf(alike[key]), verdict, alike[key][0].err)
+		} else {
+			others = append(others, alike[key]...)
+		}
+	}
+	if len(others) > 0 {
+		p.note("%s also %s", subjectsOf(others), verdict)
+	}
+}
+
+func subjectsOf(setbacks []setback) string {
+	var subjects []string
+	for _, s := range setbacks[:min(len(setbacks), maxNamed)] {
+		subjects = append(subjects, s.subject)
+	}
+	if len(setbacks) > maxNamed {
+		subjects = append(subjects, fmt.Sprintf("and %d more", len(setbacks)-maxNamed))
+	}
+	return strings.Join(subjects, ", ")
+}
+
+// mayPass reports whether a failure is worth coming back for with a cursor.
+func mayPass(err error) bool {
+	return fault.Is(err, fault.RateLimited, fault.Unavailable, fault.AuthFailed)
 }

@@ -1,12 +1,9 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -15,11 +12,12 @@ import (
 type ReadRequest struct {
 	// Workspace is a workspace's name. Empty means the default one; a permalink selects its own.
 	Workspace string
-	// Targets are each #name, name, @person, an ID, a glob, a permalink, or CONVERSATION/TS for a thread.
+	// Targets are each #name, name, @person, an ID, a glob, a permalink, or CONVERSATION/TS for a thread;
+	// or several of those with commas between.
 	Targets []string
 	// Since and Until are inclusive bounds, as message.ParseTime reads them.
 	Since, Until string
-	// From keeps only one person's messages.
+	// From keeps only the messages of one person or bot.
 	From string
 	// Threads puts each message's replies after it. They do not count towards Limit.
 	Threads bool
@@ -32,20 +30,40 @@ type ReadRequest struct {
 
 const (
 	usualReadLimit = 50
-	// maxLiveStreams is how many conversations one page reads from Slack. It also bounds the cursor.
+	// maxLiveStreams is how many conversations one page reads from Slack.
 	maxLiveStreams = 20
 )
 
-// readCursor resumes the streams that were begun, and then begins the rest.
+// readCursor holds the streams that have more, in the order of their turns.
 type readCursor struct {
-	Range message.Range       `json:"r,omitzero"`
-	Begun string              `json:"b,omitempty"` // the key of the last stream that was begun, unless all were
-	Open  map[string]position `json:"o,omitempty"`
+	Range message.Range `json:"r,omitzero"`
+	Queue []turn        `json:"q"`
+}
+
+// turn is where a stream goes on.
+type turn struct {
+	key string
+	at  position
+}
+
+// MarshalText is terse, so that the cursor of one conversation stays short.
+func (t turn) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%s %x %x %x", t.key, int64(t.at.top), int64(t.at.reply), t.at.offset), nil
+}
+
+// UnmarshalText is the inverse of MarshalText.
+func (t *turn) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%s %x %x %x", &t.key, &t.at.top, &t.at.reply, &t.at.offset)
+	if err != nil || min(t.at.top, t.at.reply) < 0 || t.at.offset < 0 {
+		return errForeignCursor
+	}
+	return nil
 }
 
 // Read returns the newest messages of each conversation, or the first of each
 // thread, in the order in which they were written. Its cursor goes on to older
-// messages, and to later replies. Several targets share the page evenly.
+// messages, and to later replies. Several targets share a page evenly, and take
+// turns where it cannot hold them all. One that fails is noted, and spoils no other.
 func (c *Client) Read(ctx context.Context, request ReadRequest) (*Page, error) {
 	ctx = c.begin(ctx)
 	space, err := request.room(usualReadLimit)
@@ -56,126 +74,115 @@ func (c *Client) Read(ctx context.Context, request ReadRequest) (*Page, error) {
 	if cursor.Range, err = c.parseRange(request.Since, request.Until); err != nil {
 		return nil, err
 	}
-	if err := decodeCursor("r", request.Cursor, &cursor); err != nil {
+	if err := c.redeemCursor("r", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
-	all, err := c.streamsOf(ctx, request, cursor.Range)
+	page := newPage("", cursor.Range)
+	all, err := c.streamsOf(ctx, request, &page.Reach)
 	if err != nil {
 		return nil, err
 	}
-	streams, waiting, err := cursor.resume(all, request.Cursor != "", request.MaxBytes > 0)
-	if err != nil {
-		return nil, err
+	streams, waiting := dueOf(cursor.resume(all))
+	if len(streams) == 0 {
+		return nil, errForeignCursor
 	}
-	page := newPage(fmt.Sprintf("%d conversations", len(all)), cursor.Range)
 	load(ctx, streams, space)
-	taken := fill(streams, space)
-
-	cursor.Open = map[string]position{}
-	var failure error
-	for i, s := range streams {
-		for _, answer := range s.answers {
-			page.credit(ctx, s.fetcher, answer)
-		}
-		page.Messages = append(page.Messages, s.inReadingOrder(taken[i])...)
-		next, open := s.after(taken[i])
-		if s.skipped > 0 {
-			page.note("%d earlier replies are left out; read %s/%s for them", s.skipped, s.channel, s.thread)
-		}
-		if s.err != nil {
-			failure = cmp.Or(failure, s.err)
-			open = !fault.Is(s.err, fault.NotFound, fault.Invalid)
-			page.note("%s is incomplete: %v", s.label(ctx), s.err)
-		}
-		if open {
-			cursor.Open[s.key] = next
-		}
+	render(ctx, streams, space)
+	fill(streams, space)
+	if err := page.addStreams(ctx, streams); err != nil && (len(waiting) == 0 || mayPass(err)) {
+		return nil, err
 	}
-	if failure != nil && page.Source == "" {
-		return nil, failure
+	if page.Scope = all[0].label(ctx); len(all) > 1 {
+		page.Scope = fmt.Sprintf("%d conversations", len(all))
 	}
-	if len(all) == 1 {
-		page.Scope = all[0].label(ctx)
-	}
-	if waiting > 0 {
-		page.note("%d more conversations follow", waiting)
-	}
-	if waiting > 0 || len(cursor.Open) > 0 {
-		page.NextCursor = encodeCursor("r", cursor)
+	if cursor.Queue = queueOf(streams, waiting, &page.Reach); len(cursor.Queue) > 0 {
+		page.NextCursor = c.issueCursor("r", cursor)
 	}
 	return page, nil
 }
 
-// streamsOf resolves the targets to one stream for each conversation or thread.
-func (c *Client) streamsOf(ctx context.Context, request ReadRequest, span message.Range) (streams []*stream, err error) {
-	if len(request.Targets) == 0 {
-		return nil, fault.New(fault.Invalid, "there is nothing to read").Then("give a target, such as #general, @ana or a permalink")
+// resume returns the streams that have more, each at its position.
+func (c readCursor) resume(all []*stream) (open []*stream) {
+	if c.Queue == nil {
+		return all
 	}
-	seen := map[string]bool{}
-	for _, text := range request.Targets {
-		target, err := parseTarget(text)
-		if err != nil {
-			return nil, err
-		}
-		t, err := c.teams.For(request.Workspace, target)
-		if err != nil {
-			return nil, err
-		}
-		t = offlineIf(request.Offline, t)
-		conversations, err := t.ResolveAll(ctx, target)
-		if err != nil {
-			return nil, err
-		}
-		author, err := authorID(ctx, t, request.From)
-		if err != nil {
-			return nil, err
-		}
-		for _, conversation := range conversations {
-			s := &stream{
-				fetcher:      fetcher{team: t, channel: conversation.ID, includeDeleted: request.IncludeDeleted},
-				conversation: conversation, thread: cmp.Or(target.Thread, target.Message), focus: target.Message,
-				span: span, author: author, withReplies: request.Threads,
-			}
-			if s.key = conversation.ID; s.thread != 0 {
-				s.key += "/" + s.focus.String()
-			}
-			if !seen[s.key] {
-				seen[s.key], streams = true, append(streams, s)
-			}
+	byKey := make(map[string]*stream, len(all))
+	for _, s := range all {
+		byKey[s.key] = s
+	}
+	for _, turn := range c.Queue {
+		if s := byKey[turn.key]; s != nil {
+			s.at, open = turn.at, append(open, s)
+			delete(byKey, turn.key)
 		}
 	}
-	return streams, nil
+	return open
 }
 
-// authorID also takes a bot's ID, which no directory lists.
-func authorID(ctx context.Context, t *team.Team, name string) (string, error) {
-	if name == "" || name[0] == 'B' && message.IsPersonID("U"+name[1:]) {
-		return name, nil
+// dueOf splits the streams into those of this page, and those that wait for a later one.
+func dueOf(open []*stream) (due, waiting []*stream) {
+	live := 0
+	for i, s := range open {
+		if s.team.Slack != nil {
+			live++
+		}
+		if live > maxLiveStreams {
+			return open[:i:i], open[i:]
+		}
 	}
-	person, err := t.Directory.Person(ctx, name)
-	return person.ID, err
+	return open, nil
 }
 
-// resume returns the streams of this page, and how many wait for a later one.
-func (c *readCursor) resume(all []*stream, underWay, paged bool) (streams []*stream, waiting int, err error) {
-	begun := slices.IndexFunc(all, func(s *stream) bool { return s.key == c.Begun }) + 1
-	if underWay && c.Begun == "" {
-		begun = len(all)
-	}
-	for _, s := range all[:begun] {
-		if at, open := c.Open[s.key]; open {
-			s.at, streams = at, append(streams, s)
+// queueOf puts the streams that got nothing onto this page before those that did, or failed.
+func queueOf(streams, waiting []*stream, reach *Reach) []turn {
+	var first, last []turn
+	for _, s := range streams {
+		next, open := s.next()
+		if open && s.crowdedOut {
+			first = append(first, turn{s.key, s.at})
+		} else if open {
+			last = append(last, turn{s.key, next})
 		}
 	}
-	if underWay && len(streams) == 0 && (begun == 0 || c.Begun == "") {
-		return nil, 0, errForeignCursor
+	for _, s := range waiting {
+		first = append(first, turn{s.key, s.at})
 	}
-	for i, s := range all[begun:] {
-		if len(streams) >= maxLiveStreams && (paged || s.team.Slack != nil) {
-			return streams, len(all) - begun - i, nil
+	if len(first) > 0 {
+		reach.note("conversations that wait for a later page: %d", len(first))
+	}
+	return append(first, last...)
+}
+
+// addStreams adds what the streams got onto the page. It fails if none of them could be read.
+func (p *Page) addStreams(ctx context.Context, streams []*stream) error {
+	var setbacks []setback
+	fromArchive := map[*team.Team][]string{}
+	for _, s := range streams {
+		p.Messages = append(p.Messages, s.inReadingOrder()...)
+		p.Source = p.Source.and(s.source)
+		p.drawsOn(s.team)
+		if s.source == Archive || s.trouble != nil {
+			fromArchive[s.team] = append(fromArchive[s.team], s.channel)
 		}
-		c.Begun, streams = s.key, append(streams, s)
+		if s.trouble != nil {
+			p.note("the archive stood in for Slack: %v", s.trouble)
+		}
+		if s.hiddenByPlan {
+			p.note("the workspace's plan hides older messages, so only those that the archive has can be read")
+		}
+		if s.skipped > 0 {
+			p.note("%d earlier replies are left out; read %s/%s for them", s.skipped, s.channel, s.thread)
+		}
+		if s.err != nil {
+			setbacks = append(setbacks, setback{s.label(ctx), s.err})
+		}
 	}
-	c.Begun = ""
-	return streams, 0, nil
+	for t, channels := range fromArchive {
+		p.date(t, coverageOf(ctx, t, channels))
+	}
+	p.noteSetbacks("incomplete", setbacks)
+	if p.Source == "" && len(setbacks) > 0 {
+		return setbacks[0].err
+	}
+	return nil
 }

@@ -23,7 +23,7 @@ func (c *Client) Saved(ctx context.Context, request CatchUpRequest) (*Page, erro
 		return nil, err
 	}
 	var cursor listCursor
-	if err := decodeCursor("v", request.Cursor, &cursor); err != nil {
+	if err := c.redeemCursor("v", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
 	t, err := c.teams.Team(request.Workspace)
@@ -47,9 +47,8 @@ func (c *Client) Saved(ctx context.Context, request CatchUpRequest) (*Page, erro
 	for i, m := range messages {
 		messages[i] = excerpt(m, activityRunes)
 	}
-	page.Messages, page.NextCursor = pageOf("v", messages, cursor, next, space, func(m message.Message) int {
-		return printedSize(m) + len(m.Channel+m.ChannelName)
-	})
+	page.Messages, cursor = pageOf(messages, cursor, next, space, func(m message.Message) int { return printedSize(m) + headingSize(m) })
+	page.NextCursor = c.issueListCursor("v", cursor)
 	return page, nil
 }
 
@@ -72,7 +71,8 @@ func savedRecords(ctx context.Context, t *team.Team, cursor string) (records []m
 	if page := answer.Get("messages.paging.page").Int(); page < answer.Get("messages.paging.pages").Int() {
 		next = strconv.FormatInt(page+1, 10)
 	}
-	return records, next, t.Directory.Glimpse(ctx, matches)
+	_, err = t.Directory.Glimpse(ctx, matches)
+	return records, next, err
 }
 
 // listSaved takes two calls, as Slack's list holds no text.

@@ -55,10 +55,10 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 		return nil, err
 	}
 	cursor := mergeCursor{Range: span.Intersect(query.Range)}
-	if err := decodeCursor("s", request.Cursor, &cursor); err != nil {
+	if err := c.redeemCursor("s", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
-	page := newPage(fmt.Sprintf("search %q", request.Query), cursor.Range)
+	page := newPage(searchScope(request.Query), cursor.Range)
 	inquiries, err := c.inquiriesOf(ctx, request, query, page)
 	if err != nil {
 		return nil, err
@@ -75,13 +75,26 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 		if snippet := query.Snippet(m.Text, snippetRunes); snippet != m.Text {
 			m.Snippet = snippet
 		}
-		if !space.take(1, printedSize(m)+len(m.Channel+m.ChannelName+m.Workspace)) && i > 0 {
+		if !space.take(1, printedSize(m)+headingSize(m)) && i > 0 {
 			break
 		}
 		page.Messages = append(page.Messages, m)
 	}
-	page.NextCursor = feeds.cursorAfter("s", hits, len(page.Messages), page.Messages, false)
+	var shown []message.Message
+	if feeds.mayRepeat() {
+		shown = page.Messages
+	}
+	if next, more := feeds.after(hits[len(page.Messages):], shown); more {
+		page.NextCursor = c.issueCursor("s", next)
+	}
 	return page, nil
+}
+
+func searchScope(query string) string {
+	if query = fmt.Sprintf("%.200s", strings.Join(strings.Fields(query), " ")); strings.Contains(query, `"`) {
+		return "search " + query
+	}
+	return `search "` + query + `"`
 }
 
 // inquiriesOf passes over a workspace that lacks a conversation or person of the query, unless all do.

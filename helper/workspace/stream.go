@@ -3,17 +3,18 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/sync/errgroup"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
-// stream is one conversation or thread of a read.
+// stream is one conversation or thread of a read. A page is made in three
+// steps: load fetches its branches, render makes items of them, and fill takes some.
 type stream struct {
 	fetcher
 	key          string // names the stream in a cursor
@@ -21,17 +22,29 @@ type stream struct {
 	thread       message.TS // zero for the conversation itself
 	focus        message.TS // the message that a link points to
 	span         message.Range
-	author       string
+	author       author
 	withReplies  bool
 	at           position
 
-	branches []branch
-	items    []item
-	rest     position // where to go on after the last item, if more
-	more     bool
-	skipped  int
-	answers  []fetched
-	err      error
+	provenance
+	branches   []branch
+	scans      int
+	skipped    int              // replies before the focus
+	crowdedOut bool             // it has messages, and the page has room for none
+	records    []message.Record // of the items
+	items      []item
+	taken      int
+	rest       position // where to go on after the last item, if more
+	more       bool
+	err        error
+}
+
+// position is a place in the order in which a read delivers: top-level
+// messages from the newest back, each followed by its replies from the oldest on.
+type position struct {
+	top    message.TS // zero is the newest
+	reply  message.TS // zero is the top-level message itself
+	offset int        // bytes of the text that were delivered already
 }
 
 // branch is a top-level message and its replies.
@@ -41,15 +54,11 @@ type branch struct {
 	err     error
 }
 
-// item is a message at its position.
-type item struct {
-	message.Message
-	at position
-}
-
 const (
-	// maxScannedPages bounds the search for one author's messages in a busy channel.
-	maxScannedPages = 3
+	// maxScans bounds the calls that seek one author's messages in a busy channel.
+	maxScans = 3
+	// leastPerCall is worth asking Slack for, to save a second call.
+	leastPerCall = 200
 	// repliesBeforeFocus is how much of a long thread is shown before a linked reply.
 	repliesBeforeFocus = 5
 )
@@ -62,223 +71,165 @@ func (s *stream) label(ctx context.Context) string {
 	return label
 }
 
-// load gives each stream the items that might fit on the page. It fetches
-// replies and names only for those.
+// load gives each stream the branches that might fit on the page, and fetches replies only for those.
 func load(ctx context.Context, streams []*stream, space room) {
-	inParallel(streams, func(s *stream) {
-		if s.thread != 0 {
-			s.loadThread(ctx, space)
-		} else {
-			s.loadHistory(ctx, space.most())
+	loadBranches(ctx, streams, space)
+	dropWhatCannotFit(streams, space)
+	var fetches []func()
+	for _, s := range streams {
+		for i := range s.branches {
+			if b := &s.branches[i]; s.needsReplies(b.top) {
+				fetches = append(fetches, func() { b.replies, b.err = s.repliesTo(ctx, b.top, space) })
+			}
 		}
-	})
+	}
+	inParallel(fetches, func(fetch func()) { fetch() })
+}
+
+// loadBranches asks each stream for an even part of the page, and then those
+// that have more for what the others lacked.
+func loadBranches(ctx context.Context, streams []*stream, space room) {
+	for _, s := range streams {
+		s.rest, s.more = s.at, true
+	}
+	missing := space.most()
+	for hungry := slices.Clone(streams); missing > 0 && len(hungry) > 0; {
+		part := (missing + len(hungry) - 1) / len(hungry)
+		inParallel(hungry, func(s *stream) {
+			switch {
+			case s.thread != 0:
+				s.loadThread(ctx, space)
+			case s.team.Slack != nil:
+				s.loadHistory(ctx, part, max(part, min(space.most(), leastPerCall)))
+			default:
+				s.loadHistory(ctx, part, part)
+			}
+		})
+		hungry = slices.DeleteFunc(hungry, func(s *stream) bool { return !s.canLoadMore() })
+		missing = space.most()
+		for _, s := range streams {
+			missing -= len(s.branches)
+		}
+	}
+}
+
+func (s *stream) canLoadMore() bool { return s.more && s.err == nil && s.scans < maxScans }
+
+// loadHistory adds at least want branches if it can, and asks for size messages at a time.
+func (s *stream) loadHistory(ctx context.Context, want, size int) {
+	for want += len(s.branches); s.canLoadMore() && len(s.branches) < want; {
+		if !s.author.isAnyone() {
+			if size = max(size, slack.MaxPage); s.team.Slack != nil {
+				s.scans++
+			}
+		}
+		var answer fetched
+		answer, s.err = s.history(ctx, s.span.Intersect(message.Range{Until: s.rest.top}), size)
+		for _, record := range answer.records {
+			s.rest = position{top: record.TS - 1}
+			if s.author.wrote(record) || s.withReplies && record.ThreadTS == record.TS && s.author.mayHaveReplied(record) {
+				s.branches = append(s.branches, branch{top: record})
+			}
+		}
+		s.more = answer.more || s.err != nil
+		s.provenance.add(answer.provenance)
+	}
+}
+
+func (s *stream) loadThread(ctx context.Context, space room) {
+	root, want := s.thread, space.most()
+	if s.at.reply != 0 {
+		root = s.at.top
+	} else if s.focus != s.thread || s.span.Since != 0 {
+		want = math.MaxInt // the page begins somewhere within
+	}
+	answer, err := s.threadFrom(ctx, root, s.at.reply, s.unfiltered(want))
+	if slack.Code(err) == "thread_not_found" || err == nil && len(answer.records) == 0 {
+		err = fault.New(fault.NotFound, "%s has no message %s", s.team.Label(ctx, s.conversation), s.focus).
+			Then("check the ts; the message may have been deleted")
+	}
+	if len(answer.records) == 0 {
+		s.err = err
+		return
+	}
+	top := answer.records[0]
+	if s.at.reply != 0 { // the root was delivered, and may be gone by now
+		top = message.Record{TS: s.at.top, ThreadTS: top.ThreadTS}
+	} else if s.at == (position{}) {
+		s.skipped = repliesToSkip(answer.records, s.focus, space)
+	}
+	answer.records = slices.DeleteFunc(answer.records, func(r message.Record) bool { return r.TS == top.TS })[s.skipped:]
+	if answer.resume > s.span.End() {
+		answer.resume, err = 0, nil
+	}
+	s.thread, s.more = cmp.Or(top.ThreadTS, top.TS), false
+	s.branches = []branch{{top, answer, err}}
+}
+
+// unfiltered is how many messages to fetch for some that pass the filter.
+func (s *stream) unfiltered(want int) int {
+	if s.author.isAnyone() {
+		return want
+	}
+	return math.MaxInt
+}
+
+// repliesToSkip brings a linked reply onto the first page.
+func repliesToSkip(thread []message.Record, focus message.TS, space room) int {
+	index := slices.IndexFunc(thread, func(r message.Record) bool { return r.TS == focus })
+	for _, record := range thread[:index+1] {
+		if !space.take(1, 2*lineBytes+len(gjson.Get(record.Raw, "text").Str)) {
+			return max(index-repliesBeforeFocus-1, 0)
+		}
+	}
+	return 0
+}
+
+// dropWhatCannotFit leaves to the next page the branches that even short texts would put past this one.
+func dropWhatCannotFit(streams []*stream, left room) {
 	offered := make([][]branch, len(streams))
 	for i, s := range streams {
 		offered[i] = s.branches
 	}
-	left := space
-	chosen := share(offered, func(i int, b branch) bool {
+	kept := share(offered, func(i int, b branch) bool {
 		if left.count == 0 || left.bytes <= 0 {
 			return false
 		}
 		left.count--
 		left.bytes -= lineBytes + len(gjson.Get(b.top.Raw, "text").Str)/2
-		if streams[i].withReplies && streams[i].author == "" {
+		if streams[i].withReplies && streams[i].author.isAnyone() {
 			left.bytes -= b.top.ReplyCount * lineBytes
 		}
 		return true
 	})
-	var fetches []func()
 	for i, s := range streams {
-		s.stopBefore(chosen[i])
-		for j := range s.branches {
-			if b := &s.branches[j]; s.thread == 0 && s.withReplies && !b.top.IsReply() && (b.top.ThreadTS != 0 || s.team.Slack == nil) {
-				fetches = append(fetches, func() { b.replies, b.err = s.repliesTo(ctx, b.top) })
-			}
-		}
-	}
-	inParallel(fetches, func(fetch func()) { fetch() })
-	for _, s := range streams {
-		s.render(ctx, space)
-	}
-}
-
-func inParallel[T any](all []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(parallelFetches)
-	for _, one := range all {
-		group.Go(func() error { do(one); return nil })
-	}
-	_ = group.Wait()
-}
-
-func (s *stream) loadHistory(ctx context.Context, want int) {
-	s.rest, s.more = s.at, true
-	for scanned := 0; s.more && s.err == nil && len(s.branches) < want; scanned++ {
-		size := want
-		if s.author != "" {
-			size = max(want, slack.MaxPage)
-		}
-		if s.team.Slack != nil && scanned == maxScannedPages {
-			return
-		}
-		var answer fetched
-		answer, s.err = s.history(ctx, s.span.Intersect(message.Range{Until: s.rest.Top}), size)
-		for _, record := range answer.records {
-			if s.rest = (position{Top: record.TS - 1}); s.wants(record) || s.mayHaveReplyByAuthor(record) {
-				s.branches = append(s.branches, branch{top: record})
-			}
-		}
-		if s.more = answer.more || s.err != nil; answer.source != "" {
-			s.answers = append(s.answers, answer)
+		if kept[i] < len(s.branches) {
+			s.rest, s.more = s.startOf(s.branches[kept[i]].top), true
+			s.branches, s.crowdedOut = s.branches[:kept[i]], kept[i] == 0
 		}
 	}
 }
 
-func (s *stream) wants(record message.Record) bool { return s.author == "" || record.User == s.author }
-
-func (s *stream) mayHaveReplyByAuthor(root message.Record) bool {
-	if !s.withReplies || root.ThreadTS != root.TS {
-		return false
-	}
-	listed := gjson.Get(root.Raw, "reply_users").Array()
-	complete := len(listed) > 0 && len(listed) >= int(gjson.Get(root.Raw, "reply_users_count").Int())
-	return !complete || slices.ContainsFunc(listed, func(user gjson.Result) bool { return user.Str == s.author })
+// needsReplies trusts only Slack's word that a message has none. An old export does not mark its roots.
+func (s *stream) needsReplies(top message.Record) bool {
+	return s.thread == 0 && s.withReplies && !top.IsReply() && (top.ReplyCount > 0 || s.team.Slack == nil || s.includeDeleted && top.ThreadTS != 0)
 }
 
-func (s *stream) loadThread(ctx context.Context, space room) {
-	answer, err := s.wholeThread(ctx, s.thread)
-	if slack.Code(err) == "thread_not_found" || err == nil && len(answer.records) == 0 {
-		err = fault.New(fault.NotFound, "%s has no message %s", s.team.Label(ctx, s.conversation), s.focus).
-			Then("check the ts; the message may have been deleted")
-	}
-	if s.rest, s.err = s.at, err; err != nil {
-		return
-	}
-	s.answers = append(s.answers, answer)
-	top := answer.records[0]
-	s.thread = cmp.Or(top.ThreadTS, top.TS)
-	focus := slices.IndexFunc(answer.records, func(r message.Record) bool { return r.TS == s.focus })
-	bytesToFocus := 0
-	for _, record := range answer.records[:focus+1] {
-		bytesToFocus += 2*lineBytes + len(gjson.Get(record.Raw, "text").Str)
-	}
-	if s.at == (position{}) && focus > repliesBeforeFocus+1 && (focus >= space.count || bytesToFocus > space.bytes) {
-		s.skipped = focus - repliesBeforeFocus - 1
-	}
-	answer.records = answer.records[1+s.skipped:]
-	s.branches = []branch{{top: top, replies: answer}}
-}
-
-func (s *stream) repliesTo(ctx context.Context, root message.Record) (fetched, error) {
-	if s.team.Slack != nil && root.ReplyCount == 0 {
-		return fetched{}, nil
-	}
-	answer, err := s.wholeThread(ctx, root.TS)
+func (s *stream) repliesTo(ctx context.Context, root message.Record, space room) (fetched, error) {
+	answer, err := s.threadFrom(ctx, root.TS, s.startOf(root).reply, s.unfiltered(space.bytes/lineBytes+1))
 	// A reply that was also sent to the channel is delivered there.
 	answer.records = slices.DeleteFunc(answer.records, func(r message.Record) bool {
 		return r.TS == root.TS || r.InHistory() && s.span.Contains(r.TS)
 	})
+	if fault.Is(err, fault.NotFound) { // deleted just now
+		err = nil
+	}
 	return answer, err
 }
 
-// stopBefore leaves the branches from the given one on to the next page.
-func (s *stream) stopBefore(index int) {
-	if index < len(s.branches) {
-		s.rest, s.more = s.startOf(s.branches[index]), true
-		s.branches = s.branches[:index]
-	}
-}
-
-func (s *stream) startOf(b branch) position {
-	if b.top.TS == s.at.Top {
+func (s *stream) startOf(top message.Record) position {
+	if top.TS == s.at.top {
 		return s.at
 	}
-	return position{Top: b.top.TS}
-}
-
-// render turns the branches into items, from the stream's position on.
-func (s *stream) render(ctx context.Context, space room) {
-	var records []message.Record
-	var positions []position
-	for _, b := range s.branches {
-		start := s.startOf(b)
-		replies := slices.DeleteFunc(b.replies.records, func(r message.Record) bool {
-			return r.TS < start.Reply || !s.wants(r) || s.thread != 0 && !s.span.Contains(r.TS)
-		})
-		if start.Reply == 0 && (s.wants(b.top) || len(replies) > 0) {
-			records, positions = append(records, b.top), append(positions, position{Top: b.top.TS})
-		}
-		if b.replies.trouble != nil {
-			s.answers = append(s.answers, b.replies)
-		}
-		if b.err != nil && !fault.Is(b.err, fault.NotFound) {
-			s.rest, s.more, s.err = position{Top: b.top.TS, Reply: max(start.Reply, b.top.TS+1)}, true, b.err
-			break
-		}
-		for _, reply := range replies {
-			records, positions = append(records, reply), append(positions, position{Top: b.top.TS, Reply: reply.TS})
-		}
-	}
-	if s.thread == 0 {
-		space.count = len(records)
-	}
-	if most := space.most(); len(records) > most {
-		s.rest, s.more, records = positions[most], true, records[:most]
-	}
-	for i, m := range s.team.Render(ctx, records) {
-		at := positions[i]
-		if at.Top == s.at.Top && at.Reply == s.at.Reply && 0 < s.at.Offset && s.at.Offset < len(m.Text) {
-			at, m.Text, m.Continued = s.at, m.Text[s.at.Offset:], true
-		}
-		m.Context = !s.wants(records[i]) || s.thread != 0 && !s.span.Contains(m.TS)
-		s.items = append(s.items, item{m, at})
-	}
-}
-
-// fill shares the page between the streams, and returns how many items each
-// gets. A message that no page could hold is cut, and goes on in the next.
-func fill(streams []*stream, space room) []int {
-	lists := make([][]item, len(streams))
-	for i, s := range streams {
-		lists[i] = s.items
-	}
-	empty := true
-	return share(lists, func(i int, next item) bool {
-		count := 1
-		if next.at.Reply != 0 && streams[i].thread == 0 {
-			count = 0
-		}
-		if empty && printedSize(next.Message) > space.bytes {
-			lists[i][0].Message = cut(next.Message, space.bytes)
-			space.bytes, empty = 0, false
-			return true
-		}
-		empty = false
-		return space.take(count, printedSize(next.Message))
-	})
-}
-
-// after returns where the stream goes on once some items are delivered, if it does.
-func (s *stream) after(taken int) (next position, open bool) {
-	if taken > 0 && s.items[taken-1].Continues {
-		last := s.items[taken-1]
-		last.at.Offset += len(last.Text)
-		return last.at, true
-	}
-	if taken < len(s.items) {
-		return s.items[taken].at, true
-	}
-	return s.rest, s.more
-}
-
-// inReadingOrder returns the first items oldest first, replies after their roots.
-func (s *stream) inReadingOrder(taken int) []message.Message {
-	items := slices.Clone(s.items[:taken])
-	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.at.Top, b.at.Top) })
-	messages := make([]message.Message, len(items))
-	for i, item := range items {
-		messages[i] = item.Message
-	}
-	return messages
+	return position{top: top.TS}
 }

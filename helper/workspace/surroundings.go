@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"slackhand/helper/fault"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
@@ -34,6 +35,8 @@ const (
 	nearby     = message.TS(6 * time.Hour / time.Microsecond)
 	maxStretch = 3000
 )
+
+var errBusy = fault.New(fault.Invalid, "a conversation has more than %d messages in this time", maxStretch).Then("ask for a shorter time")
 
 // load fetches what surrounds the hits. The stretches come first, as they also
 // tell which of Slack's search results began a thread.
@@ -78,6 +81,9 @@ func (p *passage) load(ctx context.Context, t *team.Team) {
 	} else {
 		answer, p.err = from.history(ctx, p.span, maxStretch)
 		slices.Reverse(answer.records)
+		if answer.more && p.err == nil {
+			p.err = errBusy
+		}
 	}
 	p.records = answer.records
 }

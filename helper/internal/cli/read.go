@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"slackhand/helper/internal/view"
 	"slackhand/helper/workspace"
@@ -32,7 +34,7 @@ func (a *app) readCommand() *cobra.Command {
 	pagingFlags(command, &request.Paging, "the most top-level messages (default 50)")
 	archiveFlags(command, &request.Offline, &request.IncludeDeleted)
 	command.Flags().BoolVar(&request.Threads, "threads", false, "show replies under their parents")
-	command.Flags().StringVar(&request.From, "from", "", "only this person's messages")
+	command.Flags().StringVar(&request.From, "from", "", "only the messages of this person or bot")
 	return command
 }
 
@@ -42,12 +44,13 @@ func (a *app) searchCommand() *cobra.Command {
 		Use:   "search QUERY",
 		Short: "Search messages",
 		Long: "A query has words, \"phrases\", -not, OR, prefix*, in:, from:, before:, after:, on:, has:link|file|reaction and is:thread.\n" +
-			"Put -- before a query that starts with a minus. --workspace all searches every workspace.",
+			"--workspace all searches every workspace.",
 		Example: "  slackhand search 'mtu in:#operations from:@ana'\n" +
 			"  slackhand search '\"roll back\" OR revert' --since -30d --sort newest",
-		Args: cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, words []string) error {
-			request.Workspace, request.Query = a.workspace, strings.Join(words, " ")
+		DisableFlagParsing: true,
+		Args:               parseFlagsAmongWords,
+		RunE: func(command *cobra.Command, _ []string) error {
+			request.Workspace, request.Query = a.workspace, strings.Join(command.Flags().Args(), " ")
 			return show(a, view.Results)(a.client.Search(command.Context(), request))
 		},
 	}
@@ -56,6 +59,38 @@ func (a *app) searchCommand() *cobra.Command {
 	archiveFlags(command, &request.Offline, &request.IncludeDeleted)
 	command.Flags().StringVar(&request.Sort, "sort", "relevance", "relevance or newest")
 	return command
+}
+
+// parseFlagsAmongWords takes -flaky and -wip for words of a query, where cobra would see short flags.
+func parseFlagsAmongWords(command *cobra.Command, args []string) error {
+	flags := command.Flags()
+	var options, words []string
+	for i := 0; i < len(args); i++ {
+		name, isLong := strings.CutPrefix(args[i], "--")
+		flag := flags.Lookup(name)
+		if !isLong && len(name) == 2 && name[0] == '-' {
+			flag = flags.ShorthandLookup(name[1:])
+		} else if !isLong {
+			flag = nil
+		}
+		switch {
+		case args[i] == "--":
+			words, i = append(words, args[i+1:]...), len(args)
+		case flag != nil && flag.NoOptDefVal == "" && i+1 < len(args):
+			options, i = append(options, args[i], args[i+1]), i+1
+		case flag != nil || isLong:
+			options = append(options, args[i])
+		default:
+			words = append(words, args[i])
+		}
+	}
+	if err := flags.Parse(options); err != nil {
+		return err
+	}
+	if flags.Changed("help") {
+		return pflag.ErrHelp
+	}
+	return errors.Join(flags.Parse(append([]string{"--"}, words...)), cobra.MinimumNArgs(1)(command, words))
 }
 
 func (a *app) unreadCommand() *cobra.Command {
@@ -109,7 +144,7 @@ func (a *app) lookupCommand() *cobra.Command {
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: []string{"conversations", "people", "members", "groups", "emoji", "reactions"},
 		RunE: func(command *cobra.Command, args []string) error {
-			request.Workspace, request.Kind, request.Query = a.workspace, args[0], strings.Join(args[1:], ",")
+			request.Workspace, request.Kind, request.Query = a.workspace, args[0], strings.Join(args[1:], "\n")
 			return show(a, view.Listing)(a.client.Lookup(command.Context(), request))
 		},
 	}

@@ -51,7 +51,10 @@ func (d *Directory) Counts(ctx context.Context) (counts Counts, ok bool, err err
 		})
 	}
 	// In an Enterprise organisation, Slack can answer about a sibling workspace.
-	ok, err = firstToFind(func() (bool, error) { return d.mostlyJoined(ctx, counts) }, nothing, func() error { return d.renewJoined(ctx) })
+	if ok, err = d.mostlyJoined(ctx, counts); ok || err != nil {
+		return counts, ok, err
+	}
+	ok, err = firstToFind(func() (bool, error) { return d.mostlyJoined(ctx, counts) }, func() error { return d.renewJoined(ctx) })
 	return counts, ok, err
 }
 

@@ -2,8 +2,10 @@ package directory
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -19,38 +21,85 @@ func (d *Directory) Direct(ctx context.Context, names []string) (message.Convers
 	if err != nil {
 		return message.Conversation{}, err
 	}
-	var matches []message.Conversation
-	find := func() (bool, error) {
-		known, err := d.Known(ctx)
-		matches = slices.DeleteFunc(known, func(c message.Conversation) bool { return !d.isWith(ctx, c, ids) })
-		return len(matches) > 0, err
-	}
-	ways := []func() error{nothing}
-	if d.slack != nil {
-		ways = append(ways, func() error { return d.findOpen(ctx, ids) }, func() error { return d.renewJoined(ctx) })
-	}
-	if _, err := firstToFind(find, ways...); err != nil {
+	matches, err := d.directsWith(ctx, ids)
+	switch with := "@" + strings.Join(names, ", @"); {
+	case err != nil:
 		return message.Conversation{}, err
-	}
-	switch with := "@" + strings.Join(names, ", @"); len(matches) {
-	case 0:
+	case len(matches) == 0:
 		return message.Conversation{}, fault.New(fault.NotFound, "you have no DM with %s in %s", with, d.account.Name).
-			Then("search from:@%s to see what they wrote elsewhere", names[0])
-	case 1:
-		return matches[0], nil
-	default: // an export holds everyone's DMs, and does not say who the user is
+			Then("look at their activity to see what they wrote elsewhere")
+	case len(matches) > 1: // an export holds everyone's DMs, and does not say who the user is
 		var candidates []string
 		for _, match := range matches[:min(len(matches), maxCandidates)] {
 			candidates = append(candidates, match.ID+" ("+d.Label(ctx, match)+")")
 		}
 		return message.Conversation{}, fault.New(fault.Ambiguous, "%s is in several DMs", with).Suggest(candidates...).Then("give one by its ID")
 	}
+	return matches[0], nil
+}
+
+func (d *Directory) directsWith(ctx context.Context, ids []string) (matches []message.Conversation, err error) {
+	findKnown := func() (bool, error) {
+		known, err := d.Known(ctx)
+		matches = slices.DeleteFunc(known, func(c message.Conversation) bool { return !d.isWith(ctx, c, ids) })
+		return len(matches) > 0, err
+	}
+	if found, err := findKnown(); found || err != nil || d.slack == nil {
+		return matches, err
+	}
+	// This also finds a DM that is closed, and a group DM whose name has old handles.
+	answer, err := d.slack.Call(ctx, "conversations.open", slack.Args{"users": strings.Join(ids, ","), "prevent_creation": true, "return_im": true})
+	if id := answer.Get("channel.id").Str; err == nil && id != "" {
+		open, err := d.Conversation(ctx, id)
+		return []message.Conversation{open}, err
+	}
+	if err != nil && !slack.Refused(err) && !fault.Is(err, fault.NotFound) {
+		return nil, err
+	}
+	_, err = firstToFind(findKnown, func() error { return d.renewJoined(ctx) })
+	return matches, err
 }
 
 // IsWith reports whether the conversation is the user's DM with just these people.
 func (d *Directory) IsWith(ctx context.Context, conversation message.Conversation, names []string) (bool, error) {
-	ids, err := d.idsOf(ctx, names)
+	ids, err := d.recentIDsOf(ctx, names)
+	if fault.Is(err, fault.NotFound) {
+		// Not every login can search for a name, but each can ask who is in this DM.
+		participants := d.Participants(ctx, conversation)
+		people, askErr := d.peopleByID(ctx, participants)
+		if askErr != nil && len(people) < len(participants) {
+			return false, askErr
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return len(calledAmong(slices.Collect(maps.Values(people)), name)) > 0 }) {
+			ids, err = d.idsOf(ctx, names)
+		}
+	}
 	return err == nil && d.isWith(ctx, conversation, ids), err
+}
+
+// ruling is whom some names meant a moment ago.
+type ruling struct {
+	ids     []string
+	err     error
+	expires time.Time
+}
+
+// recentIDsOf saves resolving the names of one rule again for each of many DMs.
+func (d *Directory) recentIDsOf(ctx context.Context, names []string) ([]string, error) {
+	key := strings.Join(names, ",")
+	d.mutex.Lock()
+	last := d.rules[key]
+	d.mutex.Unlock()
+	if d.now().Before(last.expires) {
+		return last.ids, last.err
+	}
+	ids, err := d.idsOf(ctx, names)
+	if err == nil || fault.Is(err, fault.NotFound) {
+		d.mutex.Lock()
+		d.rules[key] = ruling{ids, err, d.now().Add(time.Minute)}
+		d.mutex.Unlock()
+	}
+	return ids, err
 }
 
 func (d *Directory) idsOf(ctx context.Context, names []string) (ids []string, err error) {
@@ -67,83 +116,15 @@ func (d *Directory) idsOf(ctx context.Context, names []string) (ids []string, er
 	return ids, nil
 }
 
-// findOpen also finds a DM that is closed, and so not among the joined conversations.
-func (d *Directory) findOpen(ctx context.Context, ids []string) error {
-	answer, err := d.slack.Call(ctx, "conversations.open", slack.Args{"users": strings.Join(ids, ","), "prevent_creation": true, "return_im": true})
-	if id := answer.Get("channel.id").Str; err == nil && id != "" {
-		_, err = d.Conversation(ctx, id)
-	}
-	if fault.Is(err, fault.NotFound) {
-		return nil
-	}
-	return err
-}
-
 func (d *Directory) isWith(ctx context.Context, conversation message.Conversation, ids []string) bool {
-	members := d.Participants(ctx, conversation)
+	participants := d.Participants(ctx, conversation)
 	if d.account.UserID == "" && len(ids) == 1 {
-		return conversation.Kind == message.DM && slices.Contains(members, ids[0])
+		return conversation.Kind == message.DM && slices.Contains(participants, ids[0])
 	}
-	return slices.Equal(members, ids)
-}
-
-// Participants returns the sorted IDs of the others in a DM or group DM, as far
-// as they are known without a call.
-func (d *Directory) Participants(ctx context.Context, conversation message.Conversation) []string {
-	if !conversation.Kind.IsDirect() {
-		return nil
+	if !slices.Equal(participants, ids) {
+		return false
 	}
-	if members := d.others(strs(gjson.Get(conversation.Raw, "members"))); len(members) > 0 {
-		return members
-	}
-	if conversation.Peer != "" {
-		return []string{conversation.Peer}
-	}
-	var ids []string
-	for _, handle := range groupHandles(conversation) {
-		id := handle
-		named, _ := d.archive.PeopleNamed(ctx, handle)
-		for _, person := range values(named) {
-			if person.Handle == handle {
-				id = person.ID
-			}
-		}
-		if handle != d.account.UserName {
-			ids = append(ids, id)
-		}
-	}
-	return d.others(ids)
-}
-
-// groupHandles reads a group DM's name, which has the form mpdm-ana--bob--eve-1.
-func groupHandles(conversation message.Conversation) []string {
-	handles, ok := strings.CutPrefix(conversation.Name, "mpdm-")
-	if end := strings.LastIndex(handles, "-"); ok && end > 0 {
-		return strings.Split(handles[:end], "--")
-	}
-	return nil
-}
-
-func (d *Directory) others(ids []string) []string {
-	ids = slices.DeleteFunc(slices.Sorted(slices.Values(ids)), func(id string) bool { return id == d.account.UserID })
-	return slices.Compact(ids)
-}
-
-// Label names a conversation as a target does: #operations, @ana or @ana,@bob.
-func (d *Directory) Label(ctx context.Context, conversation message.Conversation) string {
-	ids := d.Participants(ctx, conversation)
-	if len(ids) == 0 {
-		if conversation.Name == "" || conversation.Kind == message.DM {
-			return conversation.ID
-		}
-		return "#" + conversation.Name
-	}
-	people := d.People(ctx, ids)
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		if names[i] = id; people[id].ID != "" {
-			names[i] = people[id].Name()
-		}
-	}
-	return "@" + strings.Join(names, ",@")
+	// An export also holds the DMs that the user is not in.
+	members := strs(gjson.Get(conversation.Raw, "members"))
+	return d.account.UserID == "" || len(members) == 0 || slices.Contains(members, d.account.UserID)
 }

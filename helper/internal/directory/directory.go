@@ -5,9 +5,10 @@ package directory
 
 import (
 	"context"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
+	"github.com/tidwall/gjson"
 
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/archive"
@@ -29,12 +30,14 @@ type Directory struct {
 	slack   *slack.Client
 	archive *archive.Archive
 	now     func() time.Time
-	asking  singleflight.Group
+
+	mutex sync.Mutex
+	rules map[string]ruling
 }
 
 // New returns a directory. With a nil client it knows only what the archive holds.
 func New(owner account.Account, client *slack.Client, store *archive.Archive, now func() time.Time) *Directory {
-	return &Directory{account: owner, slack: client, archive: store, now: now}
+	return &Directory{account: owner, slack: client, archive: store, now: now, rules: map[string]ruling{}}
 }
 
 func (d *Directory) hasSession() bool { return d.slack != nil && d.account.Kind == account.Session }
@@ -46,21 +49,21 @@ func (d *Directory) isCurrent(seen time.Time) bool {
 
 // askOnce runs ask unless it has lately been answered: within a day if it found
 // something, within an hour if it did not. A failure is no answer.
+//
+// Two callers that ask at once each make their own call. To share one would put
+// a user's request behind background work, and under another's deadline.
 func (d *Directory) askOnce(ctx context.Context, question string, ask func() (found bool, err error)) error {
 	if d.slack == nil {
 		return nil
 	}
-	_, err, _ := d.asking.Do(question, func() (any, error) {
-		if asked, err := d.wasAsked(ctx, question); asked || err != nil {
-			return nil, err
-		}
-		found, err := ask()
-		if err != nil {
-			return nil, err
-		}
-		return nil, d.noteAnswer(ctx, question, found)
-	})
-	return err
+	if asked, err := d.wasAsked(ctx, question); asked || err != nil {
+		return err
+	}
+	found, err := ask()
+	if err != nil {
+		return err
+	}
+	return d.noteAnswer(ctx, question, found)
 }
 
 func (d *Directory) wasAsked(ctx context.Context, question string) (bool, error) {
@@ -82,9 +85,9 @@ func cached[T any](ctx context.Context, d *Directory, key string, lifetime time.
 		if ok, err := d.archive.Cache(ctx, key, &value, d.now()); ok || err != nil {
 			return value, err
 		}
-		var fetched any
-		if fetched, err, _ = d.asking.Do(key, func() (any, error) { return fetch() }); err == nil {
-			return fetched.(T), d.archive.SetCache(ctx, key, fetched, d.now().Add(lifetime))
+		var fetched T
+		if fetched, err = fetch(); err == nil {
+			return fetched, d.archive.SetCache(ctx, key, fetched, d.now().Add(lifetime))
 		}
 	}
 	if ok, _ := d.archive.Cache(ctx, key, &value, time.Time{}); ok {
@@ -107,6 +110,21 @@ func firstToFind(found func() (bool, error), ways ...func() error) (bool, error)
 	return false, nil
 }
 
+// stored returns what the archive has for the IDs, in their order.
+func stored[T any](ctx context.Context, ids []string, get func(context.Context, string) (archive.Known[T], bool, error)) ([]T, error) {
+	all := make([]T, 0, len(ids))
+	for _, id := range ids {
+		known, ok, err := get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if ok {
+			all = append(all, known.Value)
+		}
+	}
+	return all, nil
+}
+
 func values[T any](known []archive.Known[T]) []T {
 	all := make([]T, len(known))
 	for i, entry := range known {
@@ -115,5 +133,11 @@ func values[T any](known []archive.Known[T]) []T {
 	return all
 }
 
-// nothing is the way that relies on what is known already.
-func nothing() error { return nil }
+func nextCursor(answer gjson.Result) string { return answer.Get("response_metadata.next_cursor").Str }
+
+func strs(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.Str)
+	}
+	return all
+}

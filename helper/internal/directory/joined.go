@@ -30,18 +30,11 @@ func (d *Directory) Joined(ctx context.Context) ([]message.Conversation, error) 
 	if err != nil {
 		return nil, err
 	}
-	joined := make([]message.Conversation, 0, len(member.Joined))
-	for _, id := range member.Joined {
-		known, ok, err := d.archive.Conversation(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		if ok {
-			known.Value.Joined = true
-			joined = append(joined, known.Value)
-		}
+	joined, err := stored(ctx, member.Joined, d.archive.Conversation)
+	for i := range joined {
+		joined[i].Joined = true
 	}
-	return joined, nil
+	return joined, err
 }
 
 // Muted returns the IDs of the muted conversations. Only a browser session learns of any.
@@ -99,7 +92,7 @@ func (d *Directory) listJoined(ctx context.Context) (listed []gjson.Result, mute
 			return nil, nil, err
 		}
 	}
-	args := slack.Args{"types": "public_channel,private_channel,mpim,im", "limit": 999}
+	args := slack.Args{"types": "public_channel,private_channel,mpim,im", "limit": slack.MaxPage}
 	for {
 		page, err := d.slack.Call(ctx, "users.conversations", args)
 		if err != nil {

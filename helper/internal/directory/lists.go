@@ -9,6 +9,53 @@ import (
 	"slackhand/helper/message"
 )
 
+// listPage is one page of a list of the whole workspace. It is kept a while,
+// since it fills many of our own pages.
+type listPage struct {
+	IDs  []string
+	Next string
+}
+
+// Everyone returns one page of all people, and the cursor of the next.
+func (d *Directory) Everyone(ctx context.Context, cursor string) ([]message.Person, string, error) {
+	if d.slack == nil {
+		known, err := d.archive.People(ctx)
+		return values(known), "", err
+	}
+	page, err := cached(ctx, d, "everyone/"+cursor, joinedLifetime, func() (listPage, error) {
+		answer, err := d.slack.Call(ctx, "users.list", slack.Args{"limit": slack.MaxPage, "cursor": cursor})
+		if err == nil {
+			_, err = d.storePeople(ctx, answer.Get("members").Array())
+		}
+		return listPage{strs(answer.Get("members.#.id")), nextCursor(answer)}, err
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	people, err := stored(ctx, page.IDs, d.archive.Person)
+	return people, page.Next, err
+}
+
+// PublicChannels returns one page of all public channels, and the cursor of the next.
+func (d *Directory) PublicChannels(ctx context.Context, cursor string) ([]message.Conversation, string, error) {
+	page, err := cached(ctx, d, "channels/"+cursor, joinedLifetime, func() (listPage, error) {
+		answer, err := d.slack.Call(ctx, "conversations.list", slack.Args{"limit": slack.MaxPage, "cursor": cursor})
+		if err != nil {
+			return listPage{}, err
+		}
+		var channels []message.Conversation
+		for _, raw := range answer.Get("channels").Array() {
+			channels = append(channels, message.ParseConversation(raw.Raw))
+		}
+		return listPage{strs(answer.Get("channels.#.id")), nextCursor(answer)}, d.archive.PutConversations(ctx, channels, d.now())
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	channels, err := stored(ctx, page.IDs, d.archive.Conversation)
+	return channels, page.Next, err
+}
+
 // Emoji returns the custom emoji: each name with its image's URL, or "alias:other".
 func (d *Directory) Emoji(ctx context.Context) (map[string]string, error) {
 	return cached(ctx, d, "emoji", nameLifetime, func() (map[string]string, error) {
@@ -27,17 +74,16 @@ func (d *Directory) Members(ctx context.Context, conversation message.Conversati
 	if d.slack == nil {
 		return listed, "", nil
 	}
-	answer, err := d.slack.Call(ctx, "conversations.members", slack.Args{"channel": conversation.ID, "limit": 999, "cursor": cursor})
+	answer, err := d.slack.Call(ctx, "conversations.members", slack.Args{"channel": conversation.ID, "limit": slack.MaxPage, "cursor": cursor})
 	if slack.Refused(err) && len(listed) > 0 {
 		return listed, "", nil
 	}
 	return strs(answer.Get("members")), nextCursor(answer), err
 }
 
-// ProfileFields returns a person's custom profile fields under their labels,
-// without those that the workspace hides.
-func (d *Directory) ProfileFields(ctx context.Context, id string) (map[string]string, error) {
-	labels, err := cached(ctx, d, "profile-labels", nameLifetime, func() (map[string]string, error) {
+// ProfileLabels returns the labels of the custom profile fields by ID, without those that the workspace hides.
+func (d *Directory) ProfileLabels(ctx context.Context) (map[string]string, error) {
+	return cached(ctx, d, "profile-labels", nameLifetime, func() (map[string]string, error) {
 		answer, err := d.slack.Call(ctx, "team.profile.get", nil)
 		labels := map[string]string{}
 		for _, field := range answer.Get("profile.fields").Array() {
@@ -47,8 +93,12 @@ func (d *Directory) ProfileFields(ctx context.Context, id string) (map[string]st
 		}
 		return labels, err
 	})
+}
+
+// ProfileFields returns a person's custom profile fields under the labels.
+func (d *Directory) ProfileFields(ctx context.Context, id string, labels map[string]string) (map[string]string, error) {
 	if len(labels) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	return cached(ctx, d, "profile/"+id, nameLifetime, func() (map[string]string, error) {
 		answer, err := d.slack.Call(ctx, "users.profile.get", slack.Args{"user": id})

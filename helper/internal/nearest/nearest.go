@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Closest returns the known name that is most like typed, however unlike that is.
@@ -95,4 +97,12 @@ func abbreviates(typed, name string) bool {
 
 var separators = strings.NewReplacer("-", " ", "_", " ", ".", " ", "#", "", "@", "")
 
-func normal(name string) string { return strings.TrimSpace(separators.Replace(strings.ToLower(name))) }
+func normal(name string) string {
+	withoutAccents := func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}
+	return strings.TrimSpace(separators.Replace(strings.Map(withoutAccents, norm.NFD.String(name))))
+}

@@ -195,6 +195,7 @@ func answersTo(owner account.Account, name string) bool {
 	if address, err := url.Parse(owner.URL); err == nil {
 		aliases = append(aliases, address.Host)
 	}
+	name = strings.TrimSuffix(strings.TrimPrefix(name, "https://"), "/")
 	return name != "" && slices.ContainsFunc(aliases, func(alias string) bool { return strings.EqualFold(alias, name) })
 }
 

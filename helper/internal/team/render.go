@@ -86,11 +86,12 @@ func (n names) Group(id string) string {
 }
 
 func (n names) author(record message.Record, field map[string]gjson.Result) string {
+	if name := n.Person(record.User); name != "" {
+		return name
+	}
 	profile := field["user_profile"]
-	return cmp.Or(n.Person(record.User),
-		profile.Get("display_name").Str, profile.Get("name").Str, profile.Get("real_name").Str,
-		field["username"].Str, field["bot_profile"].Get("name").Str,
-		record.User, n.Person(field["comment"].Get("user").Str), "unknown")
+	return cmp.Or(profile.Get("display_name").Str, profile.Get("name").Str, profile.Get("real_name").Str,
+		record.Signature(), record.User, n.Person(field["comment"].Get("user").Str), "unknown")
 }
 
 func reactionsOf(list gjson.Result) (reactions []message.Reaction) {

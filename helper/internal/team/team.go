@@ -64,6 +64,11 @@ func (t *Team) Resolve(ctx context.Context, target message.Target) (conversation
 	default:
 		err = fault.New(fault.Invalid, "%q is a pattern", target.Glob).Then("name one conversation")
 	}
+	if fault.Is(err, fault.NotFound) {
+		if other, ok := t.otherReading(ctx, target); ok {
+			conversation, err = other, nil
+		}
+	}
 	if err != nil {
 		return message.Conversation{}, err
 	}
@@ -72,6 +77,32 @@ func (t *Team) Resolve(ctx context.Context, target message.Target) (conversation
 			Then("only the user can change that, in config.toml"))
 	}
 	return conversation, nil
+}
+
+// otherReading takes a name for an ID in lower case, and an ID for a name in capitals.
+func (t *Team) otherReading(ctx context.Context, target message.Target) (message.Conversation, bool) {
+	if id := strings.ToUpper(target.Name); message.IsConversationID(id) && strings.ContainsAny(id, "0123456789") {
+		conversation, err := t.Directory.Conversation(ctx, id)
+		return conversation, err == nil
+	}
+	// The ID in a link was not typed.
+	if name := mistakableID(target); name != "" && target.Host == "" && target.Team == "" {
+		conversation, err := t.Directory.Channel(ctx, name)
+		return conversation, err == nil
+	}
+	return message.Conversation{}, false
+}
+
+// mistakableID returns a target's one ID, which may really be a channel's name, as COMPLIANCE or WORKPLACE is.
+func mistakableID(target message.Target) string {
+	id := target.ID
+	if len(target.People) == 1 && message.IsPersonID(target.People[0]) {
+		id = target.People[0]
+	}
+	if len(id) >= len("C0123ABCD") && strings.ContainsAny(id[:3], "0123456789") {
+		return ""
+	}
+	return id
 }
 
 // ResolveAll is Resolve that also takes a pattern, which covers the joined channels.

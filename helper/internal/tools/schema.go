@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/nearest"
+	"slackhand/helper/message"
 )
 
 // schema is the part of JSON Schema that every agent accepts: one type for each
@@ -95,25 +97,17 @@ func decodeArgs[Args any](given map[string]any) (args Args, err error) {
 // several is an argument that holds one value, or several with commas between them.
 type several string
 
+// listToText also takes a list that a model has put into a string.
 func listToText(_, to reflect.Type, value any) (any, error) {
-	if _, isList := value.([]any); !isList || to != reflect.TypeFor[several]() {
+	if to != reflect.TypeFor[several]() {
 		return value, nil
 	}
 	var items []string
+	if text, ok := value.(string); ok && json.Unmarshal([]byte(text), &items) == nil {
+		return strings.Join(items, "\n"), nil
+	}
 	err := mapstructure.WeakDecode(value, &items)
 	return strings.Join(items, "\n"), err
 }
 
-// targets splits at commas, except in @ana,@bob, which is one group DM.
-func (s several) targets() (targets []string) {
-	for line := range strings.Lines(string(s)) {
-		for i, part := range strings.Split(strings.TrimSpace(line), ",") {
-			if last := len(targets) - 1; i > 0 && last >= 0 && strings.HasPrefix(part, "@") && strings.HasPrefix(targets[last], "@") {
-				targets[last] += "," + part
-			} else if part = strings.TrimSpace(part); part != "" {
-				targets = append(targets, part)
-			}
-		}
-	}
-	return targets
-}
+func (s several) targets() []string { return message.SplitTargets(string(s)) }

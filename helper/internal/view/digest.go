@@ -25,7 +25,7 @@ func Digest(digest *workspace.Digest) string {
 		}
 	}
 	if len(digest.Conversations) == 0 {
-		text.Line("nothing unread%s", when(digest.NextCursor != "", " so far"))
+		text.nothing("nothing unread", digest.NextCursor)
 	}
 	text.End(digest.Notes, digest.NextCursor)
 	return text.String()

@@ -40,7 +40,7 @@ func Listing(listing *workspace.Listing) string {
 		text.Line(":%s: ×%d %s", reaction.Name, reaction.Count, strings.Join(reaction.Users, ", "))
 	}
 	if text.Len() == empty {
-		text.Line("none")
+		text.nothing("none", listing.NextCursor)
 	}
 	text.End(listing.Notes, listing.NextCursor)
 	return text.String()

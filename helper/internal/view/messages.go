@@ -17,7 +17,8 @@ import (
 func Messages(page *workspace.Page) string {
 	var text Text
 	oneConversation := len(page.Messages) > 0 && !slices.ContainsFunc(page.Messages, func(m message.Message) bool {
-		return m.Channel != page.Messages[0].Channel || !strings.Contains(page.Scope, conversationOf(m))
+		named := page.Scope == conversationOf(m) || strings.HasPrefix(page.Scope, "thread "+conversationOf(m)+"/")
+		return !named || m.Channel != page.Messages[0].Channel
 	})
 	if oneConversation {
 		text.reachHeading(page.Reach, len(page.Messages) > 0, page.Messages[0].Channel)
@@ -33,7 +34,7 @@ func Messages(page *workspace.Page) string {
 		list.add(&text, m)
 	}
 	if len(page.Messages) == 0 {
-		text.Line("no messages")
+		text.nothing("no messages", page.NextCursor)
 	}
 	text.End(page.Notes, page.NextCursor)
 	return text.String()
@@ -48,31 +49,31 @@ func Results(page *workspace.Page) string {
 			Minute(m.TS.Time()), body(m, false))
 	}
 	if len(page.Messages) == 0 {
-		text.Line("no matches")
+		text.nothing("no matches", page.NextCursor)
 	}
 	text.End(page.Notes, page.NextCursor)
 	return text.String()
 }
 
 func (t *Text) reachHeading(page workspace.Reach, withLinks bool, channel string) {
-	var names, links []string
-	var asOf time.Time
-	var since message.TS
+	var names, ages, links []string
 	for _, origin := range page.Workspaces {
-		names, since = append(names, origin.Name), max(since, origin.Since)
+		names = append(names, origin.Name)
 		links = append(links, origin.URL+"/archives/"+channel+"/p<ts without the dot>")
-		if asOf.IsZero() || !origin.AsOf.IsZero() && origin.AsOf.Before(asOf) {
-			asOf = origin.AsOf
+		if age := ageOf(origin); age != "" {
+			ages = append(ages, when(len(page.Workspaces) > 1, "of "+origin.Name+" ")+age)
 		}
 	}
-	source := string(page.Source) + when(since != 0, " from "+since.Time().Format(time.DateOnly)+",")
-	if !asOf.IsZero() {
-		source += fmt.Sprintf(" as of %s (%s)", Minute(asOf), humanize.Time(asOf))
-	}
-	t.Heading(page.Scope+" in "+strings.Join(names, ", "), source, span(page.Range), Zone(), DataWarning)
+	t.Heading(page.Scope+" in "+strings.Join(names, ", "), join(" ", string(page.Source), strings.Join(ages, "; ")), span(page.Range), Zone(), DataWarning)
 	if withLinks {
 		t.Line("links: %s", strings.Join(links, " "))
 	}
+}
+
+// ageOf says for which time the archive is complete.
+func ageOf(origin workspace.Origin) string {
+	return join(", ", when(origin.Since != 0, "from "+origin.Since.Time().Format(time.DateOnly)),
+		when(!origin.AsOf.IsZero(), fmt.Sprintf("as of %s (%s)", Minute(origin.AsOf), humanize.Time(origin.AsOf))))
 }
 
 func conversationOf(m message.Message) string {

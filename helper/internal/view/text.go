@@ -42,6 +42,9 @@ func (t *Text) End(notes []string, cursor string) {
 	}
 }
 
+// nothing words an empty page, which is no verdict while more follow.
+func (t *Text) nothing(words, cursor string) { t.Line("%s%s", words, when(cursor != "", " so far")) }
+
 // Failure prints an error: its code, its cause, what may have been meant, and the next step.
 func Failure(err error) string {
 	problem := fault.From(err)
