@@ -40,6 +40,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{body: `{"ok":false,"error":"invalid_blocks","errors":[{"pointer":"/0"},"too long"]}`, code: fault.Invalid, name: "invalid_blocks", words: "too long"},
 		{body: `{"ok":false,"error":"missing_scope","needed":"chat:write"}`, code: fault.Invalid, name: "missing_scope", words: "scope chat:write", refused: true},
 		{body: `{"ok":false,"error":"team_is_restricted"}`, code: fault.Invalid, name: "team_is_restricted", refused: true},
+		{body: `{"ok":false,"error":"user_disabled"}`, code: fault.NotFound, name: "user_disabled", words: "deactivated"},
+		{body: `{"ok":false,"error":"team_added_to_org"}`, code: fault.Unavailable, name: "team_added_to_org", words: "being moved"},
 		{body: `{"ok":false,"error":"fatal_error"}`, code: fault.Unavailable, name: "fatal_error", unknown: true},
 		{body: `{"ok":false,"error":"bad","detail":"token xoxc-secret\u001b[2J"}`, code: fault.Invalid, name: "bad", words: "token [secret]"},
 		{body: `<html>Hotel Wi-Fi`, code: fault.Unavailable, words: "not one of Slack's", unknown: true},

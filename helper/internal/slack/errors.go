@@ -65,19 +65,45 @@ func deadLogin(code string) bool {
 	return staleToken(code) || code == "account_inactive" || code == "user_removed_from_team" || code == "org_login_required"
 }
 
-// meanings puts into words the errors whose names do not explain themselves.
+// absent reports whether the thing asked for is not there, as far as this login can tell.
+func absent(code string) bool {
+	return strings.HasSuffix(code, "not_found") || strings.HasSuffix(code, "not_visible") || slices.Contains([]string{
+		"not_in_channel", "channel_is_limited_access", "user_disabled", "file_deleted", "canvas_deleted", "record_deleted",
+	}, code)
+}
+
+// meaning puts into words the errors whose names do not explain themselves.
+func meaning(code string) string {
+	if strings.HasPrefix(code, "slack_connect_") {
+		return "the conversation is shared with another organisation, and an admin forbids sharing this file, canvas, list or a link to it there; send the text without it"
+	}
+	return meanings[code]
+}
+
 var meanings = map[string]string{
 	"channel_not_found":      "the conversation does not exist, or this login cannot see it",
 	"not_in_channel":         "this login is not a member of the conversation; join it in Slack",
 	"is_archived":            "the conversation is archived",
-	"restricted_action":      "a setting of the workspace forbids this",
+	"user_disabled":          "that person's account is deactivated",
 	"cant_update_message":    "only its author can edit a message",
 	"cant_delete_message":    "this login may not delete that message",
 	"edit_window_closed":     "the workspace no longer allows this message to be edited",
 	"invalid_cursor":         "the cursor has expired; start again without it",
 	"not_allowed_token_type": "this kind of login cannot do that",
+	"accesslimited":          "the workspace admits only certain networks; connect to its VPN",
+	"ekm_access_denied":      "the organisation has suspended access to this content; ask an admin",
 	"enterprise_is_restricted": "the Enterprise organisation does not allow this for a browser session; " +
 		"use `slackhand login --oauth`",
+
+	"restricted_action":                        "a setting of the workspace forbids this",
+	"restricted_action_read_only_channel":      "only some people may post in this channel",
+	"restricted_action_thread_only_channel":    "you may only reply in this channel; post into a thread",
+	"restricted_action_non_threadable_channel": "this channel has no threads; post to the channel itself",
+	"restricted_action_thread_locked":          "the thread is locked; post to the channel itself",
+	"cannot_reply_to_message":                  "that kind of message cannot have a thread; post to the channel itself",
+	"posting_to_channel_denied":                "only some people may post in this channel",
+	"invalid_user_combination":                 "people of other organisations must share a channel before they can share a DM",
+	"external_channel_migrating":               "the conversation is being moved between organisations; try again later",
 }
 
 // slackError reads an answer with "ok": false, whose error is a name or an object.
@@ -113,10 +139,12 @@ func slackError(method string, answer gjson.Result) *fault.Error {
 	case slices.Contains([]string{"internal_error", "fatal_error", "service_unavailable", "request_timeout"}, code):
 		cause.unknown, cause.transient = true, true
 		return cause.as(fault.Unavailable, "try again later")
-	case strings.HasSuffix(code, "not_found") || code == "not_in_channel" || code == "file_deleted":
-		return cause.as(fault.NotFound, meanings[code])
+	case code == "migration_in_progress" || code == "team_added_to_org":
+		return cause.as(fault.Unavailable, "the workspace is being moved; try again later")
+	case absent(code):
+		return cause.as(fault.NotFound, meaning(code))
 	}
-	return cause.as(fault.Invalid, meanings[code])
+	return cause.as(fault.Invalid, meaning(code))
 }
 
 // networkError describes a request that got no whole answer. It leaves out the

@@ -34,11 +34,17 @@ func (c *Client) Messages(ctx context.Context, wanted PageRequest) (Page, error)
 	if wanted.Thread != 0 {
 		method = "conversations.replies"
 	}
-	// Given oldest alone, Slack would page from the other end.
-	reply, err := c.Call(ctx, method, Args{
+	args := Args{
 		"channel": wanted.Channel, "ts": wanted.Thread, "cursor": wanted.Cursor, "limit": min(cmp.Or(max(wanted.Limit, 0), MaxPage), MaxPage),
-		"oldest": wanted.Range.Since.String(), "latest": wanted.Range.End(), "inclusive": true,
-	})
+		"latest": wanted.Range.Until, "inclusive": true,
+	}
+	// Slack refuses a bound of zero seconds, and given oldest alone it pages from the other end.
+	if wanted.Range.End().Time().Unix() == 0 {
+		return Page{}, nil
+	} else if wanted.Range.Since.Time().Unix() > 0 {
+		args["oldest"], args["latest"] = wanted.Range.Since, wanted.Range.End()
+	}
+	reply, err := c.Call(ctx, method, args)
 	if err != nil {
 		return Page{}, err
 	}

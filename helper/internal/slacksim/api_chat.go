@@ -12,6 +12,7 @@ import (
 const (
 	advisedLength = 4000
 	longestText   = 40000
+	appBotID      = "B0USERAPP00"
 )
 
 // destination finds where the caller may post: by ID, by name, or the DM of a user ID.
@@ -94,6 +95,9 @@ func (r *request) outgoing() (Message, error) {
 		return Message{}, err
 	}
 	raw, err := r.content()
+	if err == nil && r.login.kind == byUser { // Slack marks what an app posts, also in a person's name
+		raw = with(with(with(raw, "bot_id", appBotID), "app_id", appID), "bot_profile", object{"id": appBotID, "app_id": appID, "name": "app"})
+	}
 	return Message{
 		Channel: c.ID, User: r.user, Raw: raw,
 		Thread: c.threadFor(r.arg("thread_ts")), Broadcast: r.flag("reply_broadcast"),

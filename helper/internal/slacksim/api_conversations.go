@@ -121,6 +121,9 @@ func (r *request) directToOpen() (*conversation, error) {
 		if r.people[id] == nil {
 			return nil, refusal("user_not_found")
 		}
+		if r.people[id].Deactivated {
+			return nil, refusal("user_disabled")
+		}
 		if !slices.Contains(members, id) {
 			members = append(members, id)
 		}

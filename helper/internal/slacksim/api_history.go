@@ -20,23 +20,26 @@ func (r *request) span() (span, error) {
 		step = 0
 	}
 	s := span{0, message.Latest}
-	if text := r.arg("oldest"); text != "" {
-		ts, err := message.ParseTS(text)
-		if err != nil {
-			return s, refusal("invalid_ts_oldest")
-		}
+	if ts, valid := r.bound("oldest"); !valid {
+		return s, refusal("invalid_ts_oldest")
+	} else if ts > 0 {
 		s.from = ts + step
 	}
-	if text := r.arg("latest"); text != "" {
-		ts, err := message.ParseTS(text)
-		if err != nil {
-			return s, refusal("invalid_ts_latest")
-		}
-		if ts > 0 {
-			s.to = ts - step
-		}
+	if ts, valid := r.bound("latest"); !valid {
+		return s, refusal("invalid_ts_latest")
+	} else if ts > 0 {
+		s.to = ts - step
 	}
 	return s, nil
+}
+
+// bound takes "0" for none, and refuses the last_read of a conversation that was never opened.
+func (r *request) bound(name string) (ts message.TS, valid bool) {
+	if r.arg(name) == "" || r.arg(name) == "0" {
+		return 0, true
+	}
+	ts, err := message.ParseTS(r.arg(name))
+	return ts, err == nil && ts.Time().Unix() > 0
 }
 
 // readable finds the conversation to read. People can read a public channel without joining; bots cannot.

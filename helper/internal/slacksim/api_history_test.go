@@ -82,6 +82,7 @@ func TestReadsAreRefused(t *testing.T) {
 	secret := o.sim.AddPrivateChannel("secret", o.bob)
 	o.refused("channel_not_found", "conversations.history", "channel", secret)
 	o.refused("invalid_ts_oldest", "conversations.history", "channel", o.ops, "oldest", "1e9")
+	o.refused("invalid_ts_oldest", "conversations.history", "channel", o.ops, "oldest", "0000000000.000000")
 	o.refused("invalid_cursor", "conversations.history", "channel", o.ops, "cursor", "stale")
 	o.refused("thread_not_found", "conversations.replies", "channel", o.ops, "ts", "1.000000")
 	o.as(o.sim.BotToken(o.sim.AddBot("bot"))).refused("not_in_channel", "conversations.history", "channel", o.ops)

@@ -149,6 +149,9 @@ func (r *request) canvasesEdit() (object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.freePlan && f.channel == nil {
+		return nil, refusal("free_teams_cannot_edit_standalone_canvases")
+	}
 	changes := r.json("changes")
 	if !changes.IsArray() || len(changes.Array()) != 1 {
 		return nil, invalid("changes must hold exactly one change")

@@ -11,6 +11,28 @@ type method struct {
 	args   string // "name!" is required; "~name" is undocumented, and for sessions only
 }
 
+// Method is what a test may want to know of one of Slack's methods.
+type Method struct {
+	Writes bool
+	// Scopes are what an app's user token needs to call it on every kind of conversation.
+	Scopes []string
+	// Args are spelled as in the table: "name!" is required, and "~name" is undocumented.
+	Args []string
+}
+
+// Methods returns the methods that the simulator has. Those of the edge API begin with "edge/".
+func Methods() map[string]Method {
+	methods := map[string]Method{}
+	for name, m := range methodTable() {
+		scopes := strings.Fields(m.scope)
+		if suffix, depends := strings.CutPrefix(m.scope, "*"); depends {
+			scopes = []string{"channels" + suffix, "groups" + suffix, "im" + suffix, "mpim" + suffix}
+		}
+		methods[name] = Method{Writes: m.traits&writes != 0, Scopes: scopes, Args: strings.Fields(m.args)}
+	}
+	return methods
+}
+
 type trait int
 
 const (

@@ -15,14 +15,22 @@ import (
 
 func TestArgumentsAreSlacks(t *testing.T) {
 	folder, compared := outside(t, "reference", "slack-methods"), 0
-	for method, args := range slacksim.MethodArguments() {
+	for method, known := range slacksim.Methods() {
 		text, err := os.ReadFile(filepath.Join(folder, method+".json"))
 		if err != nil {
 			continue // it is undocumented
 		}
 		compared++
 		schema := gjson.GetBytes(text, "args")
-		for arg := range strings.FieldsSeq(args) {
+		for _, scope := range known.Scopes {
+			if !gjson.GetBytes(text, `scope.user.#(=="`+scope+`")`).Exists() {
+				t.Errorf("%s: Slack's schema does not name the scope %s", method, scope)
+			}
+		}
+		if gjson.GetBytes(text, "scope.user.0").Exists() != (len(known.Scopes) > 0) {
+			t.Errorf("%s: Slack's schema disagrees about whether it needs a scope", method)
+		}
+		for _, arg := range known.Args {
 			name, required := strings.CutSuffix(arg, "!")
 			name, undocumented := strings.CutPrefix(name, "~")
 			if schema.Get("properties."+name).Exists() == undocumented {
