@@ -1,6 +1,7 @@
 package account
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -44,10 +45,15 @@ var (
 // FindTokens returns the session, user and bot tokens in text.
 func FindTokens(text string) []string { return tokenForm.FindAllString(text, -1) }
 
-// FindCookie returns the first d cookie in text, encoded exactly once however
-// it was written there, or "".
-func FindCookie(text string) string {
-	cookie := strings.ReplaceAll(cookieForm.FindString(text), `\/`, "/")
+// FindCookie returns the d cookie in text, encoded exactly once however it was
+// written there, or "". It takes the longest, as developer tools also show it cut short.
+func FindCookie(text string) (cookie string) {
+	for _, found := range cookieForm.FindAllString(text, -1) {
+		if len(found) > len(cookie) {
+			cookie = found
+		}
+	}
+	cookie = strings.ReplaceAll(cookie, `\/`, "/")
 	for strings.Contains(cookie, "%") {
 		decoded, err := url.PathUnescape(cookie) // unlike QueryUnescape, it keeps a +
 		if err != nil {
@@ -60,19 +66,29 @@ func FindCookie(text string) string {
 
 // Redact takes these secrets out of text or JSON, the cookie in any encoding.
 func (c Credentials) Redact(text string) string {
-	const placeholder = "[redacted]"
+	return c.replace(text, func(string) string { return "[redacted]" })
+}
+
+// Mask overwrites these secrets with stars, so that every offset in a file stays true.
+func (c Credentials) Mask(content []byte) {
+	if bytes.Contains(content, []byte("xox")) {
+		copy(content, c.replace(string(content), func(secret string) string { return strings.Repeat("*", len(secret)) }))
+	}
+}
+
+func (c Credentials) replace(text string, placeholder func(secret string) string) string {
 	if !strings.Contains(text, "xox") {
 		return text
 	}
 	for _, token := range []string{c.Token, c.RefreshToken} {
 		if token != "" {
-			text = strings.ReplaceAll(text, token, placeholder)
+			text = strings.ReplaceAll(text, token, placeholder(token))
 		}
 	}
 	own := strings.ReplaceAll(c.Cookie, "%3D", "") // its padding is no secret, and often left off
 	return cookieForm.ReplaceAllStringFunc(text, func(found string) string {
 		if own != "" && strings.Contains(strings.ReplaceAll(FindCookie(found), "%3D", ""), own) {
-			return placeholder
+			return placeholder(found)
 		}
 		return found
 	})

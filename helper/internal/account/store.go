@@ -2,19 +2,17 @@ package account
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 )
 
 const (
@@ -69,19 +67,11 @@ func seal(account Account) entry {
 
 // List returns the accounts in the order in which they were added.
 func (s *Store) List() ([]Account, error) {
-	content, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot read the accounts: %w", err)
-	}
 	var stored document
-	err = json.Unmarshal(content, &stored) // its error could quote a secret
-	if stored.Version > formatVersion {
-		return nil, fault.New(fault.Invalid, "%s has format version %d, which is newer than this slackhand", s.path, stored.Version).Then("update slackhand")
-	}
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "%s is damaged", s.path).Then("move it away and run `slackhand login`; the archives are not affected")
+	if _, err := jsonfile.Read(s.path, formatVersion, &stored); errors.Is(err, jsonfile.ErrDamaged) {
+		return nil, fault.From(err).Then("move it away and run `slackhand login`; the archives are not affected")
+	} else if err != nil {
+		return nil, fault.From(err)
 	}
 	accounts := make([]Account, len(stored.Accounts))
 	for i, entry := range stored.Accounts {
@@ -161,11 +151,7 @@ func (s *Store) write(accounts []Account) error {
 		}
 		stored.Accounts = append(stored.Accounts, seal(account))
 	}
-	content, err := json.MarshalIndent(stored, "", "  ")
-	if err == nil {
-		err = renameio.WriteFile(s.path, append(content, '\n'), config.FileMode, renameio.WithTempDir(filepath.Dir(s.path)))
-	}
-	if err != nil {
+	if err := jsonfile.Write(s.path, stored); err != nil {
 		return fault.New(fault.Unavailable, "cannot store the accounts: %w", err)
 	}
 	return nil

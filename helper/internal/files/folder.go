@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
 
-	"github.com/google/renameio/v2"
-
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 )
 
 // folder holds one file's bytes under its own name, and beside them dot files
@@ -41,23 +37,15 @@ type versioned struct {
 
 // load reports whether the value was there. A damaged one was not, and so is fetched again.
 func (f folder) load(name string, into any) (bool, error) {
-	content, err := os.ReadFile(filepath.Join(f.path, name))
-	if errors.Is(err, fs.ErrNotExist) {
+	found, err := jsonfile.Read(filepath.Join(f.path, name), formatVersion, &versioned{Value: into})
+	if errors.Is(err, jsonfile.ErrDamaged) {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	stored := versioned{Value: into}
-	err = json.Unmarshal(content, &stored)
-	if stored.Version > formatVersion {
-		return false, fault.New(fault.Invalid, "a newer slackhand saved %s", f.path).Then("update slackhand")
-	}
-	return err == nil, nil
+	return found && err == nil, err
 }
 
 func (f folder) save(name string, value any) error {
-	content, _ := json.Marshal(versioned{formatVersion, value}) // the values are plain structs
-	return renameio.WriteFile(filepath.Join(f.path, name), content, config.FileMode, renameio.WithTempDir(f.path))
+	return jsonfile.Write(filepath.Join(f.path, name), versioned{formatVersion, value})
 }
 
 // openFolder chooses between the archive and a temporary folder.
@@ -112,7 +100,7 @@ func (r *reading) showPart(ctx context.Context, produce func(context.Context) (P
 	if err != nil {
 		return err
 	}
-	part.Text = archive.Scrub(part.Text)
+	part.Text = r.withoutSecrets(part.Text)
 	if r.Part = part; r.folder.temporary {
 		return nil
 	}
@@ -136,6 +124,11 @@ func (f folder) dropParts() error {
 		}
 	}
 	return err
+}
+
+// withoutSecrets also finds those that the download could not mask, as they were packed or in UTF-16.
+func (r *reading) withoutSecrets(text string) string {
+	return archive.Scrub(r.team.Account.Credentials.Redact(text))
 }
 
 // index makes the text searchable from its start to the present part.

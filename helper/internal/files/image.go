@@ -27,7 +27,7 @@ const (
 )
 
 func (r *reading) image(ctx context.Context) error {
-	done, err := r.takeTurn(ctx)
+	_, done, err := r.takeTurn(ctx)
 	if err != nil {
 		return err
 	}

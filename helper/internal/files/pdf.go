@@ -40,7 +40,7 @@ func (r *reading) pdf(ctx context.Context) (Part, error) {
 	if err != nil || first < 1 {
 		return Part{}, fault.New(fault.Invalid, "%s has no page %q", r.Name, r.From).Then("start again without the cursor")
 	}
-	done, err := r.takeTurn(ctx)
+	ctx, done, err := r.takeTurn(ctx)
 	if err != nil {
 		return Part{}, err
 	}
@@ -49,20 +49,21 @@ func (r *reading) pdf(ctx context.Context) (Part, error) {
 	if err != nil {
 		return Part{}, err
 	}
-	running, stop := context.WithCancel(ctx)
+	running, stop := context.WithCancel(context.WithoutCancel(ctx)) // a compilation that is cut short would begin anew each time
 	defer stop()
 	engine, release, err := startPDFium(running, filepath.Join(r.team.Paths.Cache, "pdfium"))
 	if err != nil {
 		return Part{}, fault.New(fault.Unavailable, "the PDF reader did not start: %w", err).Then("repeat with save to get the path of the file itself")
 	}
 	defer release()
+	defer context.AfterFunc(ctx, stop)()
 	defer time.AfterFunc(pdfTime, stop).Stop()
 
 	part, err := readPages(engine, content, first)
 	cause := fmt.Sprintf("it is damaged, or needs more than %d MiB of memory", pdfMemoryBytes>>20)
 	switch {
 	case ctx.Err() != nil:
-		return Part{}, ctx.Err()
+		return Part{}, r.outOfTime()
 	case err == nil:
 		return part, nil
 	case running.Err() != nil:

@@ -12,7 +12,9 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/files"
+	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/workspace"
 )
 
 // document makes a PDF whose pages have these content streams, each repeated so often.
@@ -85,4 +87,17 @@ func TestWhatDoesThisPDFSayInARealWorkspace(t *testing.T) {
 	id := o.share("minutes.pdf", document(1, saying("We ship on Friday")))
 	equal(t, o.read(id).Text, "[page 1]\nWe ship on Friday\n")
 	equal(t, o.sim.Counts(), map[string]int{"files.info": 1, "conversations.replies": 1, "download": 1})
+}
+
+func TestASlowPDFEndsWithTheCallersTime(t *testing.T) {
+	files.SetPDFTime(t, time.Hour)
+	o := newOffice(t)
+	quick, slow := o.share("quick.pdf", document(1, saying("fine"))), o.share("slow.pdf", document(60, strings.Repeat("q Q\n", 1<<18)))
+	for id, left := range map[string]time.Duration{quick: 0, slow: 100 * time.Millisecond} {
+		o.ask(workspace.FileRequest{File: id, Save: true})
+		_, err := o.ReadFile(slack.WaitUntil(t.Context(), time.Now().Add(left)), workspace.FileRequest{File: id, Offline: true})
+		contains(t, fmt.Sprint(err), "no time left", "repeat the call")
+	}
+	equal(t, o.read(quick).Text, "[page 1]\nfine\n")
+	equal(t, o.sim.Count("download"), 2)
 }

@@ -207,13 +207,23 @@ func (r *reading) cannotShow(format string, args ...any) *fault.Error {
 // heavy lets one image or PDF be decoded at a time, which bounds memory however many calls there are.
 var heavy = make(chan struct{}, 1)
 
-func (r *reading) takeTurn(ctx context.Context) (done func(), err error) {
+// takeTurn returns a context that ends with the caller's time, of which the download may have left little.
+func (r *reading) takeTurn(ctx context.Context) (_ context.Context, done func(), err error) {
+	ctx, cancel := slack.Bounded(ctx)
 	select {
 	case heavy <- struct{}{}:
-		return func() { <-heavy }, nil
+		if ctx.Err() == nil {
+			return ctx, func() { cancel(); <-heavy }, nil
+		}
+		<-heavy
 	case <-time.After(max(time.Until(r.Deadline), time.Second)):
-		return nil, fault.New(fault.Unavailable, "other images and PDFs are still being read").Then("repeat the call")
 	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
+	cancel()
+	return nil, nil, r.outOfTime()
+}
+
+func (r *reading) outOfTime() error {
+	return fault.New(fault.Unavailable, "%s was downloaded, and this call has no time left to read it", r.Name).
+		Then("repeat the call, or run `slackhand file %s`, which waits longer", r.ID)
 }

@@ -6,8 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/files"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/view"
 	"slackhand/helper/message"
@@ -192,4 +196,23 @@ func TestALinkToAMessageBringsItsSmallFiles(t *testing.T) {
 
 	_, attached, _ = o.ReadWithFiles(t.Context(), workspace.ReadRequest{Targets: []string{"#ops"}})
 	equal(t, attached, nil)
+}
+
+func TestTheLoginsOwnSecretsInAFileAreNotShownIndexedOrSaved(t *testing.T) {
+	files.SetPDFTime(t, time.Minute)
+	o := newOffice(t, slacksim.RefuseSessionCanvases)
+	own := o.home.SignIn(o.sim, o.me, "session")
+	leak := "before " + own.Token + " d=" + own.EncodedCookie + " after"
+	tails := []string{own.Token[len(own.Token)-26:], own.Cookie[len("xoxd-"):][:26]}
+	for _, id := range []string{
+		o.share("a.txt", []byte(leak)), o.share("a.pdf", document(1, "0.2 0 0 0.2 0 0 cm "+saying(leak))), o.sim.AddCanvas(o.ops, o.ana, "Notes", leak),
+		o.share("wide.txt", value(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(leak)))),
+	} {
+		file := o.read(id)
+		contains(t, file.Text, "before ", " after")
+		saved, _ := os.ReadFile(file.Path) // a canvas has no path
+		for _, tail := range tails {
+			equal(t, []any{file.Name, strings.Contains(file.Text+string(saved), tail), o.found(tail)}, []any{file.Name, false, 0})
+		}
+	}
 }

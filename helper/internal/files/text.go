@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/plaintext"
 )
 
@@ -22,7 +21,7 @@ func (r *reading) text(ctx context.Context) error {
 		content, _ = charmap.Windows1252.NewDecoder().Bytes(content) // every byte has a meaning in it
 		r.Notes = append(r.Notes, "the file is not UTF-8, and was read as Windows-1252")
 	}
-	r.Text = archive.Scrub(strings.ReplaceAll(plaintext.Decode(content), "\r\n", "\n"))
+	r.Text = r.withoutSecrets(strings.ReplaceAll(plaintext.Decode(content), "\r\n", "\n"))
 	if r.folder.temporary || r.Resume {
 		return nil
 	}

@@ -131,7 +131,7 @@ func (c *Client) Edge(ctx context.Context, method string, body any) (gjson.Resul
 var retryPauses = []time.Duration{100 * time.Millisecond, 400 * time.Millisecond}
 
 func (c *Client) call(ctx context.Context, method string, build func(account.Account) request) (reply answer, err error) {
-	ctx, cancel := bounded(ctx)
+	ctx, cancel := Bounded(ctx)
 	defer cancel()
 	patience, pauses := waitLimit(ctx), retryPauses
 	for {
@@ -200,7 +200,7 @@ func (c *Client) awaitTurn(ctx context.Context, method string, patience time.Tim
 func onlyReads(method string) bool {
 	verb := method[strings.LastIndexAny(method, "./")+1:]
 	switch verb {
-	case "list", "info", "history", "replies", "members", "conversations", "search", "test", "counts", "userBoot", "dms", "feed":
+	case "list", "info", "history", "replies", "members", "conversations", "search", "test", "counts", "userBoot":
 		return true
 	}
 	return strings.HasPrefix(method, "search.") || strings.HasPrefix(verb, "get") || strings.HasPrefix(verb, "lookup")

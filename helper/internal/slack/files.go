@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
@@ -9,33 +10,58 @@ import (
 	"slackhand/helper/internal/account"
 )
 
-// Download fetches a file's url_private. The response has status 200, and the
-// caller closes its body. A sign-in page in the file's place is fault.AuthFailed.
+// Download fetches a file's url_private, with the login's own secrets masked. The response has
+// status 200, and the caller closes its body. A sign-in page in the file's place is fault.AuthFailed.
 func (c *Client) Download(ctx context.Context, address string) (*http.Response, error) {
-	ctx, cancel := bounded(ctx)
+	ctx, cancel := Bounded(ctx)
 	const what = "the download"
 	var response *http.Response
+	var secrets account.Credentials
 	err := c.besideAPI(ctx, what, "check that you can open the file in Slack, and that an OAuth login has the scope files:read", func(login account.Account) (err error) {
-		response, err = c.network.get(ctx, what, address, login.Credentials) //nolint:bodyclose // the caller closes it
+		secrets = login.Credentials
+		response, err = c.network.get(ctx, what, address, secrets) //nolint:bodyclose // the caller closes it
 		return err
 	})
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	response.Body = downloadBody{response.Body, cancel}
+	response.Body = &downloadBody{source: response.Body, buffer: bufio.NewReaderSize(response.Body, 64<<10), secrets: secrets, cancel: cancel}
 	return response, nil
 }
 
-// downloadBody keeps a download's deadline running until it is closed.
+// downloadBody masks secrets, and keeps a download's deadline running until it is closed.
 type downloadBody struct {
-	io.ReadCloser
-	cancel context.CancelFunc
+	source  io.Closer
+	buffer  *bufio.Reader
+	secrets account.Credentials
+	cancel  context.CancelFunc
+
+	masked int   // how much of the buffer may be handed on
+	err    error // what follows that
 }
 
-func (b downloadBody) Close() error {
+func (b *downloadBody) Read(into []byte) (int, error) {
+	const longestSecret = 4 << 10
+	if b.masked == 0 && b.err == nil {
+		var window []byte
+		window, b.err = b.buffer.Peek(b.buffer.Size())
+		b.secrets.Mask(window)
+		if b.masked = len(window); b.err == nil {
+			b.masked -= longestSecret // one may have begun there
+		}
+	}
+	if b.masked == 0 {
+		return 0, b.err
+	}
+	n, err := b.buffer.Read(into[:min(len(into), b.masked)])
+	b.masked -= n
+	return n, err
+}
+
+func (b *downloadBody) Close() error {
 	defer b.cancel()
-	return b.ReadCloser.Close()
+	return b.source.Close()
 }
 
 // Upload sends a file's bytes to the upload_url that Slack gave for it, which takes no credentials.
@@ -44,7 +70,7 @@ func (c *Client) Upload(ctx context.Context, address string, body io.Reader, siz
 	if _, isSlack := c.network.Route(address); !isSlack {
 		return fault.New(fault.Invalid, "the address for %s is not one of Slack's", what)
 	}
-	ctx, cancel := bounded(ctx)
+	ctx, cancel := Bounded(ctx)
 	defer cancel()
 	// The wrapper keeps net/http from closing the caller's file.
 	response, err := send(ctx, c.network.HTTP(), what, http.MethodPost, address, io.NopCloser(body), func(outgoing *http.Request) {

@@ -1,6 +1,8 @@
 package slack
 
 import (
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -79,5 +81,18 @@ func TestAHostedWriteIsSentOnce(t *testing.T) {
 	w.sim.Inject(slacksim.Fault{Kind: slacksim.DropAfter, Method: "mcp/slack_send_message"})
 	if err := send(); !Unknown(err) || len(w.sim.Texts(w.ops)) != 2 {
 		t.Errorf("got %v and %q", err, w.sim.Texts(w.ops))
+	}
+}
+
+func TestADownloadMasksSecretsWhereverTheyLie(t *testing.T) {
+	var content strings.Builder
+	for i := range 20_000 {
+		content.WriteString("xoxc-secret" + strings.Repeat("\x00", 1+i%7) + "xoxd-secret xoxd-other ")
+	}
+	h := scripted(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, content.String()) })
+	got, err := download(t, h.client(), "https://files.slack.com/a")
+	check(t, err)
+	if got != strings.NewReplacer("xoxc-secret", "***********", "xoxd-secret", "***********").Replace(content.String()) {
+		t.Errorf("got %d of %d bytes, with %d secrets", len(got), content.Len(), strings.Count(got, "secret"))
 	}
 }

@@ -74,7 +74,7 @@ type hostedRequest func(method string, params Args) (gjson.Result, error)
 
 // hosted runs work in a session of its own, so that none can expire between calls.
 func (c *Client) hosted(ctx context.Context, work func(hostedRequest) error) error {
-	ctx, cancel := bounded(WaitUntil(ctx, time.Now().Add(c.hostedLimits.Timeout)))
+	ctx, cancel := Bounded(WaitUntil(ctx, time.Now().Add(c.hostedLimits.Timeout)))
 	defer cancel()
 	return c.besideAPI(ctx, theHosted, "switch on MCP in your Slack app, set hosted.enabled, and run `slackhand login --oauth` again", func(login account.Account) error {
 		client := c.network.as(login.Credentials)

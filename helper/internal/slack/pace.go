@@ -32,11 +32,11 @@ func tier(method string) int {
 	switch method {
 	case "rtm.connect":
 		return 2
-	case "conversations.list", "conversations.create", "users.list", "search.messages", "search.files", "emoji.list",
-		"usergroups.list", "reactions.remove", "canvases.create", "chat.startStream", "chat.stopStream",
+	case "conversations.list", "conversations.create", "users.list", "search.messages", "emoji.list",
+		"usergroups.list", "reactions.remove", "canvases.create",
 		"slackLists.create", "slackLists.update", "slackLists.items.list", "slackLists.items.info":
 		return 20
-	case "auth.test", "users.info", "users.profile.get", "conversations.members", "chat.appendStream",
+	case "auth.test", "users.info", "users.profile.get", "conversations.members",
 		"files.info", "files.getUploadURLExternal", "files.completeUploadExternal":
 		return 100
 	}

@@ -17,8 +17,8 @@ func WaitUntil(ctx context.Context, deadline time.Time) context.Context {
 	return context.WithValue(ctx, deadlineKey{}, deadline)
 }
 
-// bounded makes a real deadline of WaitUntil's.
-func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+// Bounded makes a real deadline of WaitUntil's, for work that has to end with the calls.
+func Bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Value(deadlineKey{}).(time.Time); ok {
 		return context.WithDeadline(ctx, deadline)
 	}
