@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -20,6 +21,8 @@ func (a *app) loginCommands() []*cobra.Command {
 	return []*cobra.Command{a.loginCommand(), a.logoutCommand()}
 }
 
+var errCredentialsGiven = errors.New("login takes no arguments; --paste reads credentials from standard input")
+
 func (a *app) loginCommand() *cobra.Command {
 	var paste, oauth, allowEnterprise bool
 	var clientID string
@@ -32,7 +35,7 @@ func (a *app) loginCommand() *cobra.Command {
 		// Not cobra.NoArgs, which would print a token that was given here.
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return errors.New("login takes no arguments; --paste reads credentials from standard input")
+				return errCredentialsGiven
 			}
 			return nil
 		},
@@ -59,6 +62,12 @@ func (a *app) loginCommand() *cobra.Command {
 			return signedIn(flow.SignIn(ctx))
 		},
 	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), "xox") { // as in --paste=TOKEN
+			return errCredentialsGiven
+		}
+		return err
+	})
 	flags := command.Flags()
 	flags.BoolVar(&paste, "paste", false, "read a token, a cookie or a copied cURL command from standard input")
 	flags.BoolVar(&oauth, "oauth", false, "sign in through a Slack app of your own")

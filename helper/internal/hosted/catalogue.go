@@ -4,17 +4,16 @@ package hosted
 import (
 	"context"
 	"encoding/json"
-	"os"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/slack"
 )
 
@@ -49,6 +48,10 @@ func grantOf(login account.Account) string {
 // source returns the workspace whose tools are offered. They keep Slack's
 // schemas, which cannot name a workspace, so there is only one.
 func (s *Service) source() (account.Account, config.Config, error) {
+	accounts, err := s.teams.List()
+	if err != nil {
+		return account.Account{}, config.Config{}, err
+	}
 	settings, err := s.teams.Config()
 	switch {
 	case err != nil:
@@ -59,10 +62,6 @@ func (s *Service) source() (account.Account, config.Config, error) {
 	case len(settings.Exclude) > 0:
 		return account.Account{}, settings, fault.New(fault.Invalid, "Slack's hosted tools are not offered while exclude is set, as they could read what it hides").
 			Then("use slackhand's own tools, or empty exclude")
-	}
-	accounts, err := s.teams.List()
-	if err != nil {
-		return account.Account{}, settings, err
 	}
 	first := slices.IndexFunc(accounts, func(a account.Account) bool { return a.Kind == account.User })
 	if first < 0 {
@@ -78,15 +77,11 @@ func (s *Service) cachePath(login account.Account) string {
 // load takes a missing or damaged cache for an empty one.
 func (s *Service) load(login account.Account) (cache, error) {
 	var cached cache
-	content, err := os.ReadFile(s.cachePath(login))
-	if err == nil {
-		err = json.Unmarshal(content, &cached)
-	}
-	if cached.Version > formatVersion {
-		return cache{}, fault.New(fault.Invalid, "%s was written by a newer slackhand", s.cachePath(login)).Then("update slackhand")
-	}
-	if err != nil || cached.Login != grantOf(login) {
+	_, err := jsonfile.Read(s.cachePath(login), formatVersion, &cached)
+	if errors.Is(err, jsonfile.ErrDamaged) || err == nil && cached.Login != grantOf(login) {
 		return cache{}, nil
+	} else if err != nil {
+		return cache{}, err
 	}
 	return cached, nil
 }
@@ -110,9 +105,9 @@ func (s *Service) Cached() (Catalogue, error) {
 }
 
 // List is Cached, except that it asks Slack the first time, and gives the
-// reason for having no tools as a note. It fails only for broken settings.
+// reason for having no tools as a note. It fails only where no workspace is served at all.
 func (s *Service) List(ctx context.Context) (Catalogue, error) {
-	if _, err := s.teams.Config(); err != nil {
+	if _, err := s.teams.List(); err != nil {
 		return Catalogue{}, err
 	}
 	catalogue, err := s.Cached()
@@ -142,21 +137,10 @@ func (s *Service) Refresh(ctx context.Context) (Catalogue, error) {
 	if err != nil {
 		return Catalogue{}, err
 	}
-	if err := save(s.cachePath(login), cache{Version: formatVersion, Login: grantOf(login), Fetched: s.teams.Now(), Tools: tools}); err != nil {
+	if err := jsonfile.Write(s.cachePath(login), cache{Version: formatVersion, Login: grantOf(login), Fetched: s.teams.Now(), Tools: tools}); err != nil {
 		return Catalogue{}, fault.New(fault.Unavailable, "cannot store the hosted tools: %w", err)
 	}
 	return s.Cached()
-}
-
-func save(path string, cached cache) error {
-	content, err := json.Marshal(cached)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, config.FileMode)
 }
 
 // KeepFresh refreshes the catalogue whenever it is old or missing, until ctx ends.

@@ -170,7 +170,7 @@ func (f Flow) identify(ctx context.Context, login account.Account) (account.Acco
 	defer client.Close()
 	identified, err := client.Identify(ctx)
 	if fault.Is(err, fault.AuthFailed) && login.Kind == account.Session {
-		err = fault.From(err).Then("take the token and the d cookie from the same browser, while it is signed in")
+		err = fault.From(err).Then("take the token and the d cookie from the same browser, while it is signed in, each whole and on one line")
 	} else if fault.Is(err, fault.AuthFailed) {
 		err = fault.From(err).Then("check that the token is whole, and has not been revoked")
 	}

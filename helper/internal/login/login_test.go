@@ -99,6 +99,8 @@ func TestPasteTakesWhatPeoplePaste(t *testing.T) {
 		"form body":      "Cookie: d=<encoded>\n\ntoken=<token>&channel=C1",
 		"address":        "<encoded> acme.slack.com",
 		"permalink":      "https://ACME.slack.com/archives/C1/p1 d=<raw>",
+		"sample file":    "USER_TOKEN=xoxp-your-token\nTOKEN=<token>\nCOOKIE=<encoded>",
+		"cut, and whole": "d xoxd-AAAA… .slack.com\n<raw>\n<token>",
 		"no gap":         "<token><encoded>",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,6 +119,9 @@ func TestPasteTakesTokensAndASecondCookie(t *testing.T) {
 	w := newWorld(t, slacksim.Options{SecondCookie: true})
 	w.paste(fill("<token> d=<encoded>; d-s=<second>", w.sim.Session(w.ana)))
 	w.wantWorking()
+	w.paste(fill(`Cookie("d", "<encoded>") Cookie("d-s", "<second>") -Body "<token>"`, w.sim.Session(w.ana)))
+	w.paste(strings.Repeat(w.sim.UserToken(w.ana).Token, 2)) // as nothing shows of the first paste
+	w.paste(strings.Repeat(w.sim.ExpiringToken(w.ana, 1e12).Token, 2))
 	w.paste("Bearer " + w.sim.ExpiringToken(w.ana, 1e12).Token)
 	w.wantStored("acme:user")
 	w.paste(w.sim.BotToken(w.sim.AddBot("helper")).Token + " xapp-1-A")
@@ -273,6 +278,15 @@ func TestSecretsFromFiles(t *testing.T) {
 			t.Errorf("%s: a secret was copied", settings)
 		}
 	}
+}
+
+func TestATokenFileWithSeveralTokensIsRefused(t *testing.T) {
+	w := newWorld(t, slacksim.Options{})
+	w.Configure("token_file = 't'")
+	both := fill("<token> <raw> ", w.sim.Session(w.ana)) + w.sim.UserToken(w.ana).Token
+	check(t, os.WriteFile(filepath.Join(filepath.Dir(w.Paths.Config), "t"), []byte(both), 0o600))
+	_, err := w.flow("").SignIn(t.Context())
+	wantFault(t, err, fault.Invalid, "several tokens")
 }
 
 // bursts is a keyboard that gives one element to each read.

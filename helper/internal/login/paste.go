@@ -33,6 +33,9 @@ func (f Flow) files(ctx context.Context) (Result, error) {
 		return Result{}, fault.From(err).Then("a session needs token_file and cookie_file, or cookie_file with the workspace's address in it too")
 	}
 	found := candidates[0]
+	if filed.TokenFile != "" && found.Credentials.Token != filed.Token {
+		return Result{}, fault.New(fault.Invalid, "token_file and cookie_file hold several tokens").Then("keep only the one to sign in with")
+	}
 	if found.Kind != account.Session {
 		filed.CookieFile = ""
 	} else if filed.CookieFile == "" {
@@ -55,11 +58,11 @@ func (f Flow) settingPath(path string) string {
 
 var (
 	// tidier drops cmd.exe's carets, and parts two secrets that were pasted as one word.
-	tidier = strings.NewReplacer("^", "", "xoxc-", " xoxc-", "xoxd-", " xoxd-")
+	tidier = strings.NewReplacer("^", "", "xoxe.xox", " xoxe.xox", "xoxc-", " xoxc-", "xoxd-", " xoxd-", "xoxp-", " xoxp-", "xoxb-", " xoxb-", "xapp-", " xapp-")
 
 	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
 	secretForm     = regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=\\-]*`)
-	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:\s]+["']?([0-9]+)`)
+	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:,\s]+["']?([0-9]+)`)
 	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
 	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)
 )
@@ -70,7 +73,8 @@ func (f Flow) find(text string) ([]candidate, error) {
 		return nil, fault.New(fault.Invalid, "the text is longer than %d MiB", account.MaxTextBytes>>20).Then("paste only the credentials")
 	}
 	original, text := text, tidier.Replace(text)
-	tokens := account.FindTokens(text)
+	// A token without a digit is a sample file's xoxp-your-token.
+	tokens := slices.DeleteFunc(account.FindTokens(text), func(token string) bool { return !strings.ContainsAny(token, "0123456789") })
 	cookies := account.Credentials{Cookie: account.FindCookie(text)}
 	if match := cookieSForm.FindStringSubmatch(text); match != nil {
 		cookies.CookieS = match[1]
@@ -92,7 +96,7 @@ func (f Flow) find(text string) ([]candidate, error) {
 		return f.withHints([]candidate{{Account: account.Account{Kind: account.Session, Credentials: cookies}}}, text), nil
 	case cookies.Cookie != "":
 		return nil, fault.New(fault.Invalid, "the cookie alone does not say which workspace is meant").
-			Then("add the workspace's address, such as acme.slack.com, or its xoxc token")
+			Then("add the workspace's address, such as acme.slack.com (not app.slack.com), or its xoxc token")
 	case len(bots) > 0:
 		return bots, nil
 	case strings.Contains(text, "xapp-") || strings.Contains(text, "xoxe-"):
@@ -136,7 +140,7 @@ func (f Flow) withHints(sessions []candidate, text string) []candidate {
 
 // address returns the URL of the workspace that text names, or "".
 func (f Flow) address(text string) (address string) {
-	shared := []string{"app", "api", "edgeapi", "files", "www", "enterprise", "wss-primary", "wss-backup"}
+	shared := []string{"app", "api", "edgeapi", "files", "www", "my", "join", "enterprise", "wss-primary", "wss-backup"}
 	// No part of a secret may become a host's name, which is shown and looked up.
 	text = strings.NewReplacer("%2F", "/", "%2f", "/").Replace(secretForm.ReplaceAllString(text, " "))
 	for _, match := range hostForm.FindAllStringSubmatch(text, -1) {
