@@ -76,6 +76,7 @@ func TestAnArchiveWithoutALoginIsCoveredByItsImports(t *testing.T) {
 func TestWhatThePlanHidWhileNobodySyncedIsNotCovered(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, account.Session)
+	w.post(w.ops, 200, "before the first sync's reach")
 	w.SetFreePlan(true)
 	w.Post(w.ops, w.ana, "seen")
 	w.sync()
@@ -86,6 +87,11 @@ func TestWhatThePlanHidWhileNobodySyncedIsNotCovered(t *testing.T) {
 	if covered := w.coverage(); covered.Since <= missed || w.status().Messages != 2 {
 		t.Errorf("coverage = %+v, status = %+v", covered, w.status())
 	}
+	w.SetFreePlan(false)
+	w.home.Configure(unpaced + "[archive]\ndays = 0\n")
+	w.sync()
+	w.wantTrueCoverage(w.ops)
+	w.wantEqual()
 }
 
 func TestASyncSurvivesAReindex(t *testing.T) {

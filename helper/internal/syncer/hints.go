@@ -18,12 +18,34 @@ const (
 	hintEvery = time.Hour
 )
 
-// wantsHints is false for a sync with nothing to do but fetch new messages.
+// wantsHints is false for a sync that has seen every root whose thread may have changed.
 func (p *pass) wantsHints() bool {
 	return p.Account.Kind != account.Bot && (p.background && p.last.Hinted < before(p.began, hintEvery) ||
-		slices.ContainsFunc(p.jobs, func(j *job) bool {
-			return j.readable() && (j.sweepDue() && (!j.isNew() || p.last.Hinted == 0) || j.needsLook() && j.inDoubt())
-		}))
+		slices.ContainsFunc(p.jobs, func(j *job) bool { return j.hides == anywhere || j.hides == furtherBack }))
+}
+
+// hiding is where a reply may be that the pass has not read.
+type hiding int
+
+const (
+	nowhere     hiding = iota
+	furtherBack        // under a root of the history
+	anywhere           // also under one that has vanished from it
+)
+
+// hidingAtStart is asked before anything is read.
+func (j *job) hidingAtStart() hiding {
+	switch {
+	case !j.readable():
+		return nowhere
+	case j.sweepDue() && (!j.isNew() || j.pass.last.Hinted == 0):
+		return anywhere
+	case !j.needsLook() || !j.inDoubt():
+		return nowhere
+	case j.seen.Partial || j.seen.Invalid != j.known().Invalid || j.Look != nil || j.Sweep != nil:
+		return anywhere
+	}
+	return furtherBack
 }
 
 // leads are the threads, by conversation, in which Slack knows of a reply that the archive lacks.

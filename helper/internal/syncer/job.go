@@ -31,6 +31,7 @@ type job struct {
 	sweeper *walker // of the unfinished sweep
 	puzzled bool    // the sweep is owed only because this pass's look found nothing
 	counted bool    // in the pass's progress
+	hides   hiding
 }
 
 func newJob(p *pass, conversation message.Conversation, stored state, seen Markers) *job {
@@ -54,6 +55,7 @@ func newJob(p *pass, conversation message.Conversation, stored state, seen Marke
 		j.beginSweep()
 	}
 	j.confirm()
+	j.hides = j.hidingAtStart()
 	return j
 }
 

@@ -53,8 +53,8 @@ func (p *pass) run(ctx context.Context) error {
 		p.answered()
 	}
 	healthy := p.queue()
-	hints := p.wantsHints()
 	p.each(ctx, healthy, (*job).catchUp)
+	hints := p.wantsHints()
 	slices.SortStableFunc(healthy, func(a, b *job) int { return cmp.Or(first(a.Owed, b.Owed), cmp.Compare(b.activity(), a.activity())) })
 	// A hint can spare a sweep, but would repeat what a first sweep is about to read.
 	if hints && !slices.ContainsFunc(healthy, (*job).isNew) {

@@ -59,11 +59,12 @@ func (j *job) look(ctx context.Context) error {
 	return nil
 }
 
-// beginSweep reads only the older part where that is all that is wanted.
+// beginSweep reads only the older part where that is all that is wanted. That
+// includes what a plan has hidden, which may have been upgraded since.
 func (j *job) beginSweep() {
 	j.Sweep = &position{Began: j.pass.began, Markers: j.seen, Floor: j.floor(), Spare: sparePagesOfSweep}
 	if j.wantsOlder() && !j.Owed {
-		j.Sweep.Began, j.Sweep.Markers, j.Sweep.Next, j.Sweep.Calls = j.Swept, j.Markers, j.Floor, j.Cost
+		j.Sweep.Began, j.Sweep.Markers, j.Sweep.Next, j.Sweep.Calls = j.Swept, j.Markers, max(j.Floor, j.Since), j.Cost
 		return
 	}
 	j.Look, j.Owed, j.Flagged, j.puzzled = nil, false, false, false

@@ -66,20 +66,15 @@ func (p *pass) renewRoster(ctx context.Context, markers map[string]Markers) (mem
 	return members, p.Archive.SetState(ctx, rosterState, members)
 }
 
-// permitted returns the roster's conversations that are neither excluded nor purged for good.
+// permitted returns the roster's conversations that are not excluded.
 func (r roster) permitted(ctx context.Context, t *team.Team) (conversations []message.Conversation, err error) {
 	for _, id := range r.Joined {
 		known, _, err := t.Archive.Conversation(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		purged, err := t.Archive.Purged(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		if known.Value.ID = id; purged != message.Latest {
-			conversations = append(conversations, known.Value)
-		}
+		known.Value.ID = id
+		conversations = append(conversations, known.Value)
 	}
 	return t.Permitted(ctx, conversations)
 }

@@ -42,7 +42,8 @@ type state struct {
 	// Flagged says that changes were found since, and others may hide behind them.
 	Flagged bool `json:"flagged,omitzero"`
 	// Owed says that a sweep was asked for, or that a change was signalled and not found.
-	Owed bool `json:"owed,omitzero"`
+	Owed    bool    `json:"owed,omitzero"`
+	Doubted doubted `json:"doubted,omitzero"`
 
 	Look  *position `json:"look,omitzero"` // unfinished
 	Sweep *position `json:"sweep,omitzero"`

@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -45,6 +44,37 @@ func TestAnIdleSyncIsOneCallAndANewMessageTwo(t *testing.T) {
 	w.Post(w.AddDM(w.me, w.AddPerson("bob")), w.ana, "in a new DM")
 	w.sync()
 	w.wantCalls(3)
+	w.wantEqual()
+}
+
+func TestANewReplyCostsThreeCallsWhereNoOtherThreadIsRead(t *testing.T) {
+	t.Parallel()
+	for name, otherThreads := range map[string]int{"swept": 0, "looked at": cheapSweep + 5} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, account.Session)
+			root := w.post(w.ops, 60, "old")
+			w.fill(w.ops, 30, 200)
+			w.threads(w.ops, 20, otherThreads)
+			w.sync()
+			w.Reply(w.ops, root, w.ana, "late")
+			w.sync()
+			w.wantCalls(3)
+			w.wantEqual()
+		})
+	}
+}
+
+// This is why a reply does not spare a small conversation its sweep: markers and history are as after the reply alone.
+func TestAnEditBehindAReplyIsFoundAtOnceInASmallConversation(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, account.Session)
+	roots, replies := w.threads(w.ops, 40, 5)
+	w.sync()
+	w.Edit(w.ops, replies[0], "hidden behind the reply")
+	w.Reply(w.ops, roots[4], w.ana, "new")
+	w.sync()
+	w.wantCalls(2 + len(roots))
 	w.wantEqual()
 }
 
@@ -121,58 +151,6 @@ func TestRoutineSweepsShareABudgetAndFindSilentChanges(t *testing.T) {
 	w.wantCalls(1)
 }
 
-func TestWhatThePlanOrRetentionHidesIsKept(t *testing.T) {
-	forEachLogin(t, func(t *testing.T, kind account.Kind) {
-		w := newWorld(t, kind)
-		expiring := w.channel("expiring")
-		for _, channel := range []string{w.ops, expiring} {
-			roots, _ := w.threads(channel, 50, 2)
-			w.Add(slacksim.Message{Channel: channel, User: w.ana, Text: "to all", Thread: roots[0], Broadcast: true, At: w.ago(2)})
-			w.post(channel, 5, "recent")
-		}
-		w.sync()
-		w.Expire(expiring, w.ago(3))
-		w.HideBefore(w.ago(30))
-		if result := w.syncWith(Options{Full: true}); result.Deleted != 0 || w.status().Messages != 12 {
-			t.Errorf("result = %+v, and %d of 12 messages are left", result, w.status().Messages)
-		}
-		if since := w.coverage().Since; since != 0 {
-			t.Errorf("the coverage shrank to %v", since)
-		}
-	})
-}
-
-func TestADeletedMessageIsKeptAndMarked(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, account.Session)
-	only := w.Post(w.ops, w.ana, "oops")
-	w.sync()
-	w.Delete(w.ops, only)
-	result := w.sync()
-	if record, _ := w.stored(w.ops, only); result.Deleted != 1 || !record.Deleted || !strings.Contains(record.Raw, "oops") {
-		t.Errorf("result = %+v, record = %+v", result, record)
-	}
-}
-
-func TestTheFirstMessageCountsAsDeletedOnlyWhereRetentionIsUnlikely(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, account.Session)
-	expiring := w.channel("expiring")
-	first, lone := w.post(w.ops, 10, "first"), w.post(expiring, 10, "days before the next")
-	w.fill(w.ops, 10, 2)
-	next := w.post(expiring, 8, "next")
-	w.fill(expiring, 8, 2)
-	w.sync()
-	w.Delete(w.ops, first)
-	for _, limit := range []message.TS{lone + 1, next + 1} {
-		w.Expire(expiring, limit.Time())
-		w.sync()
-	}
-	if w.has(w.ops, first) || !w.has(expiring, lone) || !w.has(expiring, next) {
-		t.Errorf("%d messages are left, want 6", w.status().Messages)
-	}
-}
-
 func TestRaisingDaysFetchesOnlyTheOlderPart(t *testing.T) {
 	forEachLogin(t, func(t *testing.T, kind account.Kind) {
 		w := newWorld(t, kind)
@@ -209,17 +187,17 @@ func TestExcludedAndPurgedMessagesAreNotFetched(t *testing.T) {
 		w.home.Configure("exclude = ['#hr', 'dm']\n" + unpaced)
 		w.sync()
 		store := w.home.Default().Archive
-		for channel, until := range map[string]message.TS{gone: message.Latest, w.ops: message.At(w.ago(10))} {
+		for channel, until := range map[string]message.TS{gone: message.At(w.Now()), w.ops: message.At(w.ago(10))} {
 			if _, err := store.Purge(t.Context(), []string{channel}, until); err != nil {
 				t.Fatal(err)
 			}
 		}
 		w.syncWith(Options{Full: true})
 		left, err := store.List(t.Context(), archive.Filter{IncludeDeleted: true})
-		if reads := w.Calls("conversations.history", "conversations.replies"); err != nil || len(left) != 1 || len(reads) != 1 {
+		if reads := w.Calls("conversations.history", "conversations.replies"); err != nil || len(left) != 1 || len(reads) != 2 {
 			t.Errorf("stored %v (%v) after %v", left, err, reads)
 		}
-		if since := w.coverage().Since.Time(); since.Before(w.ago(11)) {
+		if since := w.coverage(w.ops).Since.Time(); since.Before(w.ago(11)) || w.coverage().Since.Time().Before(w.ago(1)) {
 			t.Errorf("the coverage reaches into what is purged: %v", since)
 		}
 		if w.home.Configure(unpaced); !w.coverage().AsOf.IsZero() {

@@ -142,6 +142,9 @@ func (w *walker) readPage(ctx context.Context) error {
 		return err
 	}
 	w.atBeginning, w.limited = page.Next == "", page.Next == "" && page.Limited
+	if w.atBeginning && !w.limited && w.job.hides == furtherBack {
+		w.job.hides = nowhere
+	}
 	if reached := w.oldest <= max(w.goal, w.purged); w.atBeginning || reached && w.Spare == 0 {
 		w.lastPage = true
 	} else if reached {
