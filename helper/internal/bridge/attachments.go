@@ -37,7 +37,7 @@ var errLargeFile = errors.New("it is larger than 100 MiB")
 
 // attachments are the files of one prompt.
 type attachments struct {
-	client *slack.Client
+	*bridge
 	folder string
 	images bool // the agent takes them in a prompt
 
@@ -50,7 +50,7 @@ func (a *attachments) fetch(ctx context.Context, record message.Record) string {
 	var lines strings.Builder
 	var blocks []acp.ContentBlock
 	for _, file := range gjson.Get(record.Raw, "files").Array() {
-		path, err := a.save(slack.WaitUntil(ctx, time.Now().Add(5*time.Minute)), file)
+		path, err := a.save(slack.WaitUntil(ctx, time.Now().Add(5*time.Minute)), file, record)
 		if err != nil {
 			fmt.Fprintf(&lines, "\n[%s is not available: %s]", file.Get("id").Str, fault.From(err).Message)
 			continue
@@ -62,16 +62,18 @@ func (a *attachments) fetch(ctx context.Context, record message.Record) string {
 	return lines.String()
 }
 
-func (a *attachments) save(ctx context.Context, file gjson.Result) (string, error) {
+func (a *attachments) save(ctx context.Context, file gjson.Result, in message.Record) (string, error) {
 	if a.count++; a.count > maxFiles {
 		return "", fmt.Errorf("a turn takes %d files", maxFiles)
 	}
 	if file.Get("file_access").Str == "check_file_info" {
-		info, err := a.client.Call(ctx, "files.info", slack.Args{"file": file.Get("id").Str})
+		info, err := a.chat.client.Call(ctx, "files.info", slack.Args{"file": file.Get("id").Str})
 		if err != nil {
 			return "", err
 		}
-		file = info.Get("file")
+		if file = info.Get("file"); !a.admits(file.Get("user").Str, in) {
+			return "", errors.New("its owner may not use this bridge")
+		}
 	}
 	address := cmp.Or(file.Get("url_private_download").Str, file.Get("url_private").Str)
 	switch {
@@ -103,7 +105,7 @@ func fileName(name string) string {
 }
 
 func (a *attachments) download(ctx context.Context, address, path string) error {
-	response, err := a.client.Download(ctx, address)
+	response, err := a.chat.client.Download(ctx, address)
 	if err != nil {
 		return err
 	}

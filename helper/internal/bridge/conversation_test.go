@@ -185,13 +185,14 @@ func TestFailuresAreTold(t *testing.T) {
 	r := newRig(t, "").start("load")
 	root := r.mention(r.ana, "crash")
 	r.settle(root)
+	equal(t, "agents after the crash", r.agent.Running(), 1)
+	equal(t, "prompts", len(r.agent.Prompts()), 1)
 	for _, text := range []string{"fail", "refuse", "again"} {
 		r.reply(root, r.ana, text)
 		r.settle(root)
 	}
-	const restart = ". The agent is restarted with your next message."
-	r.ends(root, "about to crash\nError: the agent crashed (exit status 3)"+restart,
-		"Error: the agent failed: Authentication required"+restart, "The agent refused to go on.", "echo: again")
+	r.ends(root, "about to crash\nError: the agent crashed (exit status 3). It has been restarted; write again to go on.",
+		"Error: the agent failed: Authentication required. The agent is restarted with your next message.", "The agent refused to go on.", "echo: again")
 	holds(t, r.log.String(), "out of cheese")
 	equal(t, "sessions", len(r.agent.Received("session/new")), 1)
 }

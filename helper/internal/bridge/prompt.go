@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"slackhand"
 	"slackhand/helper/internal/bridge/agent"
@@ -42,7 +44,7 @@ type prompt struct {
 func (t *thread) compose(ctx context.Context, session *agent.Session, spec agent.Spec, pending []json.RawMessage, known map[message.TS]bool) (next prompt) {
 	records, fresh, notes := t.gather(ctx, pending)
 	next.speaker = records[len(records)-1].User
-	files := attachments{client: t.chat.client, folder: spec.Files, images: session.Images}
+	files := attachments{bridge: t.bridge, folder: spec.Files, images: session.Images}
 	var entries []string
 	room, strangers, older := maxContext, 0, 0
 	for _, record := range slices.Backward(records) {
@@ -101,6 +103,7 @@ func (t *thread) gather(ctx context.Context, pending []json.RawMessage) (records
 
 // entry frames a message so that its text cannot pose as another's.
 func (t *thread) entry(ctx context.Context, record message.Record, fresh bool, files *attachments) string {
+	record, omitted := t.withoutStrangers(record)
 	people := names{t.self.UserID: t.self.UserName}
 	for _, id := range append(markup.References(record.Raw).People, record.User) {
 		if t.allows(id) {
@@ -115,8 +118,31 @@ func (t *thread) entry(ctx context.Context, record message.Record, fresh bool, f
 		tag = "message"
 	}
 	text := markup.Printable(markup.Markdown(record.Raw, people) + files.fetch(ctx, record))
+	if omitted {
+		text = "[Left out: what this message passes on from someone who may not use this bridge. Its sender can paste the text.]\n" + text
+	}
 	text = strings.NewReplacer("</message", `<\/message`, "</earlier_message", `<\/earlier_message`).Replace(text)
 	return fmt.Sprintf("<%s from=%q id=%q>\n%s\n</%s>", tag, from, record.User, text, tag)
+}
+
+// withoutStrangers takes out the forwards, previews and files of those who are not allowed.
+// A mere link brings them in, and their authors can change them afterwards.
+func (b *bridge) withoutStrangers(record message.Record) (_ message.Record, omitted bool) {
+	for _, list := range []string{"attachments", "files"} {
+		for i, item := range slices.Backward(gjson.Get(record.Raw, list).Array()) {
+			author := cmp.Or(item.Get("author_id").Str, item.Get("user").Str)
+			if (author != "" || item.Get("is_msg_unfurl").Bool() || item.Get("is_share").Bool()) && !b.admits(author, record) {
+				record.Raw, _ = sjson.Delete(record.Raw, fmt.Sprint(list, ".", i)) // the path is valid
+				omitted = true
+			}
+		}
+	}
+	return record, omitted
+}
+
+// admits reports whether the agent may see what an author made, in an allowed message. A bot's own files bear its other ID.
+func (b *bridge) admits(author string, in message.Record) bool {
+	return author != "" && (b.allows(author) || author == b.self.UserID || author == gjson.Get(in.Raw, "user").Str)
 }
 
 // name falls back on the ID.

@@ -37,6 +37,19 @@ func TestAStrangerNeverReachesTheAgent(t *testing.T) {
 	holds(t, fmt.Sprint(r.agent.Received("session/prompt")), "!EVIL", "may not use this bridge: 2 of")
 }
 
+func TestALinkToAStrangersWordsDoesNotBringThemIn(t *testing.T) {
+	r := newRig(t, "").start()
+	root := message.Key{Channel: r.ops, TS: r.sim.Add(slacksim.Message{Channel: r.ops, User: r.ana, Text: "see these", Raw: fmt.Sprintf(`{
+		"attachments": [
+			{"is_msg_unfurl": true, "author_id": %[1]q, "author_name": "EVIL name", "text": "EVIL preview"},
+			{"is_share": true, "author_id": %[2]q, "text": "forwarded from bob"},
+			{"is_share": true, "author_name": "EVIL webhook", "text": "EVIL alert"}],
+		"files": [{"id": "F1", "user": %[1]q, "name": "EVIL.txt"}]}`, r.eve, r.bob)})}
+	r.reply(root, r.ana, "<@"+r.bot+"> look")
+	r.ends(root, "echo: look")
+	holds(t, r.lastPrompt(), "!EVIL", "see these", "forwarded from bob", "Left out: what this message passes on")
+}
+
 func TestBotsAndOtherChannelsStartNothing(t *testing.T) {
 	r := newRig(t, "")
 	alerts, elsewhere := r.sim.AddBot("alerts"), r.sim.AddChannel("random", r.ana, r.bot)

@@ -45,13 +45,15 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 	})
 
 	var reason acp.StopReason
-	spec, err := t.agentSpec()
-	if err == nil {
-		err = t.pool.Use(ctx, threadName(t.root), spec, func() { admitted.Store(true) }, func(session *agent.Session) (err error) {
-			reason, err = t.converse(ctx, session, spec, turn)
-			return err
-		})
-	}
+	var started bool
+	err := t.withAgent(ctx, func() { admitted.Store(true) }, func(session *agent.Session, spec agent.Spec) (err error) {
+		started = true
+		reason, err = t.converse(ctx, session, spec, turn)
+		return err
+	})
+	// The prompt is not repeated, since the agent may have acted on it.
+	_, crashed := errors.AsType[*agent.Crash](err)
+	restarted := crashed && started && t.withAgent(ctx, func() {}, func(*agent.Session, agent.Spec) error { return nil }) == nil
 	endStream()
 	streaming.Wait()
 
@@ -59,7 +61,7 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 	switch blank := strings.TrimSpace(result.Text) == ""; {
 	case blank && errors.Is(err, superseded): // the next answer takes its place
 	case err != nil:
-		result.Note = t.explain(err)
+		result.Note = t.explain(err, restarted)
 	case blank:
 		result.Note = cmp.Or(stopNotes[reason], "The agent ended its turn without an answer.")
 	default:
@@ -70,7 +72,7 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 }
 
 // explain says why a turn has no whole answer.
-func (t *thread) explain(err error) string {
+func (t *thread) explain(err error, restarted bool) string {
 	if why, ok := errors.AsType[ending](err); ok {
 		return string(why)
 	}
@@ -86,7 +88,19 @@ func (t *thread) explain(err error) string {
 	if crash, ok := errors.AsType[*agent.Crash](err); ok {
 		t.log.Error(crash.Error(), "thread", threadName(t.root), "stderr", agent.Redact(crash.Stderr))
 	}
+	if restarted {
+		return "Error: " + err.Error() + ". It has been restarted; write again to go on."
+	}
 	return "Error: " + brief(err.Error(), 500) + ". The agent is restarted with your next message."
+}
+
+// withAgent runs work once the thread's agent has a place in the pool, and runs.
+func (t *thread) withAgent(ctx context.Context, admitted func(), work func(*agent.Session, agent.Spec) error) error {
+	spec, err := t.agentSpec()
+	if err != nil {
+		return err
+	}
+	return t.pool.Use(ctx, threadName(t.root), spec, admitted, func(session *agent.Session) error { return work(session, spec) })
 }
 
 // agentSpec also makes the thread's own folder.
