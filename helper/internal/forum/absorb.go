@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -44,16 +42,33 @@ func (r *room) absorb(ctx context.Context, known *journal.Contents, records []me
 		})
 	}
 	unread := downloads.Wait()
+	purged, err := r.in.Archive.Purged(ctx, r.Channel)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if entry != nil {
-			changes.Add(*entry)
+		if entry == nil {
+			continue
 		}
+		if entry.TS <= purged {
+			forgetText(entry)
+		}
+		changes.Add(*entry)
 	}
 	if err := r.journal.Append(&changes); err != nil {
 		return err
 	}
-	_, err := r.in.Store(ctx, fresh, observed)
+	_, err = r.in.Store(ctx, fresh, observed)
 	return cmp.Or(unread, err)
+}
+
+// forgetText leaves of a purged envelope what the state is folded from.
+func forgetText(entry *fold.Entry) {
+	for _, text := range []*string{&entry.Title, &entry.Body} {
+		if *text != "" {
+			*text = "(purged from this machine)"
+		}
+	}
 }
 
 // entryOf returns nil for an ordinary message, unless that was an envelope before an edit.
@@ -83,20 +98,10 @@ func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope b
 	if entry.Kind == wire.Task {
 		entry.Hash = entry.Digest()
 	}
-	entry.Title, entry.Body = r.withoutLogin(entry.Title), r.withoutLogin(entry.Body)
-	return entry, nil
-}
-
-// withoutLogin is the one change made to a text: one that holds this user's own credentials loses them.
-func (r *room) withoutLogin(text string) string {
+	// The client cannot see them in a file, or behind JSON's escapes.
 	login := r.in.Account.Credentials
-	cookie, _ := url.PathUnescape(login.Cookie)
-	for _, secret := range []string{login.Token, login.Cookie, cookie} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-	}
-	return text
+	entry.Title, entry.Body = login.Redact(entry.Title), login.Redact(entry.Body)
+	return entry, nil
 }
 
 func (r *room) attachmentOf(ctx context.Context, record message.Record) (gjson.Result, error) {

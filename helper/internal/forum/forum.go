@@ -101,9 +101,21 @@ func (f *Forum) visited(ctx context.Context, scope Scope) (rooms []*room, err er
 func (f *Forum) joined(ctx context.Context, scope Scope) ([]*room, error) {
 	rooms, err := f.visited(ctx, scope)
 	if rooms = slices.DeleteFunc(rooms, func(r *room) bool { return r.seat.Left }); err == nil && len(rooms) == 0 {
-		err = errNotJoined(scope)
+		err = f.errElsewhere(ctx, scope)
 	}
 	return rooms, err
+}
+
+// errElsewhere keeps a model that has named the channel of a task's subject from joining that one.
+func (f *Forum) errElsewhere(ctx context.Context, scope Scope) error {
+	if scope.Channel == "" {
+		return errNotJoined(scope)
+	}
+	rooms, err := f.joined(ctx, Scope{Workspace: scope.Workspace})
+	if err != nil {
+		return errNotJoined(scope)
+	}
+	return fault.From(errNotJoined(scope)).Suggest(labelsOf(rooms)...).Then("leave the channel out, or name one of these forums")
 }
 
 func errNotJoined(scope Scope) error {
@@ -115,12 +127,11 @@ func errNotJoined(scope Scope) error {
 		Then("call forum_join, or run `slackhand forum join CHANNEL --as NAME`")
 }
 
-func errSeveral(rooms []*room, format string, args ...any) error {
-	var labels []string
+func labelsOf(rooms []*room) (labels []string) {
 	for _, r := range rooms {
 		labels = append(labels, r.Label())
 	}
-	return fault.New(fault.Ambiguous, format, args...).Suggest(labels...).Then("name the channel, and the workspace if need be")
+	return labels
 }
 
 func (r *room) answersTo(typed string) bool {

@@ -100,6 +100,8 @@ func TestAddressing(t *testing.T) {
 		_, err := alice.Ask(t.Context(), forum.AskRequest{To: to, Title: "t"})
 		expectFault(t, err, fault.Code(want[0]), want[1])
 	}
+	_, misplaced := alice.Ask(t.Context(), forum.AskRequest{Scope: forum.Scope{Channel: "#incident"}, To: "carol", Title: "t"})
+	expectFault(t, misplaced, fault.NotFound, "#agent-hub in acme; leave the channel out")
 	alice.ask("BOB@host", "named")
 	review := alice.ask("Review", "review")
 	alice.ask("anyone", "any")
@@ -234,14 +236,17 @@ func TestNoTextIsKeptWithoutAnArchiveOrAfterAPurge(t *testing.T) {
 	if paths := filesHolding(t, bob.home.Env["SLACKHAND_HOME"], "Zanzibar"); len(paths) > 0 {
 		t.Errorf("without an archive: %q", paths)
 	}
-	if _, err := alice.home.Default().Archive.Purge(t.Context(), []string{h.channel}, message.Latest); err != nil {
+	if _, err := alice.home.Default().Archive.Purge(t.Context(), []string{h.channel}, message.At(h.Now())); err != nil {
 		t.Fatal(err)
 	}
-	if paths := filesHolding(t, alice.home.Paths.Data, "Zanzibar"); len(paths) > 0 {
-		t.Errorf("after a purge: %q", paths)
-	}
-	if got := alice.show(task.ID); got.Claimant != "bob@host" {
+	bob.move("report", task.ID)
+	if got := alice.show(task.ID); got.State != "done" || got.Edited || got.Altered || got.Events[1].Body != "report by bob@host" {
 		t.Errorf("%+v", got)
+	}
+	for _, text := range []string{"Zanzibar", "the context", "accept by"} {
+		if paths := filesHolding(t, alice.home.Paths.Data, text); len(paths) > 0 {
+			t.Errorf("after a purge, %q is in %q", text, paths)
+		}
 	}
 }
 

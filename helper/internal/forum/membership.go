@@ -160,7 +160,8 @@ func (f *Forum) only(ctx context.Context, scope Scope) (*room, error) {
 		return nil, err
 	}
 	if len(rooms) > 1 {
-		return nil, errSeveral(rooms, "this agent is in several forum channels")
+		return nil, fault.New(fault.Ambiguous, "this agent is in several forum channels").
+			Suggest(labelsOf(rooms)...).Then("name the channel, and the workspace if need be")
 	}
 	return rooms[0], nil
 }

@@ -128,8 +128,10 @@ func (f *Forum) find(ctx context.Context, scope Scope, typed string) (*room, *fo
 		return nil, nil, fault.New(fault.Invalid, "%q is too short for a task's ID", typed).Then("give the ID, or at least %d characters of its start or end", shortest)
 	}
 	rooms, err := f.visited(ctx, scope)
-	if err != nil || len(rooms) == 0 {
-		return nil, nil, cmp.Or(err, errNotJoined(scope))
+	if err != nil {
+		return nil, nil, err
+	} else if len(rooms) == 0 {
+		return nil, nil, f.errElsewhere(ctx, scope)
 	}
 	var in *room
 	var found *fold.Task

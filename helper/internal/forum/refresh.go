@@ -82,6 +82,29 @@ func (r *room) refreshRoots(ctx context.Context) (state, error) {
 	return s, cmp.Or(stateErr, err)
 }
 
+// refreshTask is refreshRoots and, at the same time, a read of the thread of the task with the ID, if there is one.
+func (r *room) refreshTask(ctx context.Context, id string) (state, error) {
+	known, err := r.state()
+	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err != nil {
+		return known, err
+	}
+	var thread errgroup.Group
+	if task := known.Task(id); task != nil {
+		thread.Go(func() error {
+			_, err := r.readThread(ctx, known, task)
+			return err
+		})
+	}
+	s, err := r.refreshRoots(ctx)
+	if err = cmp.Or(thread.Wait(), err); err != nil {
+		return s, err
+	}
+	if known.Task(id) == nil && s.Task(id) != nil { // as after a purge, or in a process that keeps no copy
+		return r.refreshTask(ctx, id)
+	}
+	return r.state()
+}
+
 func advanced(coverage journal.Coverage, roots []message.Record, asked time.Time) journal.Coverage {
 	if len(roots) > 0 {
 		coverage.Through = max(coverage.Through, min(roots[len(roots)-1].TS, message.At(asked.Add(-lateMessages))))

@@ -11,6 +11,7 @@ import (
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/forum/wire"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/internal/team"
 )
 
@@ -56,7 +57,7 @@ func (f *Forum) room(ctx context.Context, in *team.Team, channel string) (_ *roo
 	}
 	r.channelCopy = f.copies[key]
 	f.mutex.Unlock()
-	r.seat, err = readSeat(r.seatPath)
+	_, err = jsonfile.Read(r.seatPath, seatVersion, &r.seat)
 	return r, err
 }
 

@@ -1,20 +1,13 @@
 package forum
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
-	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/forum/fold"
+	"slackhand/helper/internal/jsonfile"
 	"slackhand/helper/message"
 )
 
@@ -50,45 +43,14 @@ func (f *Forum) seatedChannels(owner account.Account) (channels []string) {
 	return channels
 }
 
-func readSeat(path string) (seat, error) {
-	stored, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return seat{}, nil
-	} else if err != nil {
-		return seat{}, err
-	}
-	var read seat
-	err = json.Unmarshal(stored, &read)
-	switch {
-	case read.Version > seatVersion:
-		return seat{}, fault.New(fault.Invalid, "%s was written by a newer slackhand", path).Then("update slackhand")
-	case err != nil:
-		return seat{}, fault.New(fault.Invalid, "%s is damaged: %w", path, err).Then("remove it, and join the forum again")
-	}
-	return read, nil
-}
-
 // updateSeat changes the seat as it is on disk now, whatever other processes have done to it.
 func (r *room) updateSeat(change func(*seat)) error {
-	folder := filepath.Dir(r.seatPath)
-	if err := os.MkdirAll(folder, config.DirMode); err != nil {
-		return err
+	changed, err := jsonfile.Update(r.seatPath, seatVersion, func(stored *seat) {
+		stored.Version = seatVersion
+		change(stored)
+	})
+	if err == nil {
+		r.seat = changed
 	}
-	lock := flock.New(filepath.Join(folder, "lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	current, err := readSeat(r.seatPath)
-	if err != nil {
-		return err
-	}
-	current.Version = seatVersion
-	change(&current)
-	stored, err := json.Marshal(current)
-	if err != nil {
-		return err
-	}
-	r.seat = current
-	return renameio.WriteFile(r.seatPath, stored, config.FileMode)
+	return err
 }

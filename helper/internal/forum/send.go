@@ -68,21 +68,17 @@ func (f *Forum) Before(ctx context.Context, in *team.Team, plan *outbox.Plan) er
 	case memo.Kind == wire.Task || memo.Gone:
 		return nil
 	}
-	s, err := r.refreshRoots(ctx)
+	s, err := r.refreshTask(ctx, memo.Task)
 	if err != nil {
 		return err
 	}
-	if memo.Kind == wire.Register {
-		return r.checkName(ctx, s, memo.From)
-	}
 	task := s.Task(memo.Task)
-	if task == nil {
+	switch {
+	case memo.Kind == wire.Register:
+		return r.checkName(ctx, s, memo.From)
+	case task == nil:
 		return fault.New(fault.NotFound, "task %s is gone", memo.Task)
-	}
-	if s, task, _, err = r.reread(ctx, task); err != nil {
-		return err
-	}
-	if memo.Kind == wire.Accept && task.Claimant == "" && task.Hash != memo.Hash {
+	case memo.Kind == wire.Accept && task.Claimant == "" && task.Hash != memo.Hash:
 		return fault.New(fault.Invalid, "task %s was edited meanwhile", task.ID).Then("read it again before accepting it")
 	}
 	return r.checkMove(s, task, memo.Kind)
@@ -134,16 +130,13 @@ func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelop
 // settle returns the task as the envelope has left it.
 func (r *room) settle(ctx context.Context, sent wire.Envelope, outcome *outbox.Outcome) (Task, error) {
 	id := cmp.Or(sent.Task, sent.ID)
-	s, err := r.refreshRoots(ctx)
+	s, err := r.refreshTask(ctx, sent.Task)
 	var task *fold.Task
 	if err == nil {
 		task = s.Task(id)
 	}
-	if task != nil && sent.Kind != wire.Task {
-		s, task, _, err = r.reread(ctx, task)
-	}
 	at := -1
-	if task != nil && err == nil {
+	if task != nil {
 		at = slices.IndexFunc(task.Events, func(event fold.Event) bool { return event.ID == sent.ID && event.User == r.in.Account.UserID })
 	}
 	switch {

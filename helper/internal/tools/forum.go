@@ -36,7 +36,7 @@ func forumTools() []tool {
 
 // inForum holds the arguments that choose among several forums.
 type inForum struct {
-	Channel string `json:"channel"`
+	Channel string `json:"channel" doc:"The forum's"`
 	inWorkspace
 }
 
