@@ -82,7 +82,7 @@ func TestAThreadIsReadBetweenAbsoluteBounds(t *testing.T) {
 }
 
 func TestCodeLinksAndListsReadBackIntact(t *testing.T) {
-	const text = "**Vec<T> -> x & y** and *this*, `@max`, [docs](https://example.com/?a=1&b=2)\n- one\n  - nested\n- two"
+	const text = "**Vec<T> -> x & y** and _this_, `@max`, [docs](https://example.com/?a=1&b=2)\n- one\n  - nested\n- two"
 	sim, me, _ := smallSlack(t)
 	u, _ := signedIn(t, sim, me)
 	a := u.agent("--approval", "host")
