@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -195,4 +196,18 @@ func TestFailuresAreTold(t *testing.T) {
 		"Error: the agent failed: Authentication required. The agent is restarted with your next message.", "The agent refused to go on.", "echo: again")
 	holds(t, r.log.String(), "out of cheese")
 	equal(t, "sessions", len(r.agent.Received("session/new")), 1)
+}
+
+func TestACrashIsToldThoughOtherThreadsWaitForItsPlace(t *testing.T) {
+	r := newRig(t, "max_concurrent_turns = 1").start()
+	crashing := r.mention(r.ana, "hold never")
+	r.sees(crashing, "holding")
+	waiting := r.mention(r.bob, "hold never")
+	r.sees(waiting, "Waiting for other threads")
+	if err := syscall.Kill(int(r.agent.Received("start")[0].Get("pid").Int()), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	r.sees(crashing, "the agent crashed (signal: killed). It has been restarted")
+	r.sees(waiting, "holding")
+	equal(t, "agents", r.agent.Running(), 1)
 }

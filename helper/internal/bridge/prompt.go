@@ -41,10 +41,10 @@ type prompt struct {
 }
 
 // compose never lets in a word of someone who is not allowed, not even their name.
-func (t *thread) compose(ctx context.Context, session *agent.Session, spec agent.Spec, pending []json.RawMessage, known map[message.TS]bool) (next prompt) {
+func (t *thread) compose(ctx context.Context, session *agent.Session, pending []json.RawMessage, known map[message.TS]bool) (next prompt) {
 	records, fresh, notes := t.gather(ctx, pending)
 	next.speaker = records[len(records)-1].User
-	files := attachments{bridge: t.bridge, folder: spec.Files, images: session.Images}
+	files := attachments{bridge: t.bridge, folder: session.Spec.Files, images: session.Images}
 	var entries []string
 	room, strangers, older := maxContext, 0, 0
 	for _, record := range slices.Backward(records) {
@@ -72,7 +72,7 @@ func (t *thread) compose(ctx context.Context, session *agent.Session, spec agent
 		notes = append(notes, fmt.Sprintf("Left out for length: %d older messages.", older))
 	}
 	if session.New {
-		notes = slices.Insert(notes, 0, strings.ReplaceAll(cmp.Or(t.SystemPrompt, systemPrompt), "{skills}", t.skills(spec.Folder))+"\n")
+		notes = slices.Insert(notes, 0, strings.ReplaceAll(cmp.Or(t.SystemPrompt, systemPrompt), "{skills}", t.skills(session.Spec.Folder))+"\n")
 	}
 	next.blocks = append([]acp.ContentBlock{acp.TextBlock(strings.Join(append(notes, entries...), "\n"))}, files.blocks...)
 	return next

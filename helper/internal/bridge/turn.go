@@ -45,15 +45,10 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 	})
 
 	var reason acp.StopReason
-	var started bool
-	err := t.withAgent(ctx, func() { admitted.Store(true) }, func(session *agent.Session, spec agent.Spec) (err error) {
-		started = true
-		reason, err = t.converse(ctx, session, spec, turn)
+	err := t.pool.Use(ctx, threadName(t.root), t.agentSpec, func() { admitted.Store(true) }, func(session *agent.Session) (err error) {
+		reason, err = t.converse(ctx, session, turn)
 		return err
 	})
-	// The prompt is not repeated, since the agent may have acted on it.
-	_, crashed := errors.AsType[*agent.Crash](err)
-	restarted := crashed && started && t.withAgent(ctx, func() {}, func(*agent.Session, agent.Spec) error { return nil }) == nil
 	endStream()
 	streaming.Wait()
 
@@ -61,7 +56,7 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 	switch blank := strings.TrimSpace(result.Text) == ""; {
 	case blank && errors.Is(err, superseded): // the next answer takes its place
 	case err != nil:
-		result.Note = t.explain(err, restarted)
+		result.Note = t.explain(err)
 	case blank:
 		result.Note = cmp.Or(stopNotes[reason], "The agent ended its turn without an answer.")
 	default:
@@ -72,7 +67,7 @@ func (t *thread) runTurn(ctx context.Context, out *reply) answer {
 }
 
 // explain says why a turn has no whole answer.
-func (t *thread) explain(err error, restarted bool) string {
+func (t *thread) explain(err error) string {
 	if why, ok := errors.AsType[ending](err); ok {
 		return string(why)
 	}
@@ -87,20 +82,11 @@ func (t *thread) explain(err error, restarted bool) string {
 	})
 	if crash, ok := errors.AsType[*agent.Crash](err); ok {
 		t.log.Error(crash.Error(), "thread", threadName(t.root), "stderr", agent.Redact(crash.Stderr))
-	}
-	if restarted {
-		return "Error: " + err.Error() + ". It has been restarted; write again to go on."
+		if crash.Restarted { // the prompt is not repeated, since the agent may have acted on it
+			return "Error: " + crash.Error() + ". It has been restarted; write again to go on."
+		}
 	}
 	return "Error: " + brief(err.Error(), 500) + ". The agent is restarted with your next message."
-}
-
-// withAgent runs work once the thread's agent has a place in the pool, and runs.
-func (t *thread) withAgent(ctx context.Context, admitted func(), work func(*agent.Session, agent.Spec) error) error {
-	spec, err := t.agentSpec()
-	if err != nil {
-		return err
-	}
-	return t.pool.Use(ctx, threadName(t.root), spec, admitted, func(session *agent.Session) error { return work(session, spec) })
 }
 
 // agentSpec also makes the thread's own folder.
@@ -126,7 +112,7 @@ func (t *thread) agentSpec() (agent.Spec, error) {
 }
 
 // converse is the part of a turn that needs the agent.
-func (t *thread) converse(ctx context.Context, session *agent.Session, spec agent.Spec, turn *agent.Turn) (acp.StopReason, error) {
+func (t *thread) converse(ctx context.Context, session *agent.Session, turn *agent.Turn) (acp.StopReason, error) {
 	var next prompt
 	for taken := false; !taken; {
 		t.mutex.Lock()
@@ -135,7 +121,7 @@ func (t *thread) converse(ctx context.Context, session *agent.Session, spec agen
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
-		next = t.compose(ctx, session, spec, pending, known)
+		next = t.compose(ctx, session, pending, known)
 		if err := t.update(func(s *state) {
 			// What has arrived meanwhile joins this prompt.
 			if taken = ctx.Err() == nil && len(s.Pending) == len(pending); taken {

@@ -31,8 +31,8 @@ func NewPool(size int, idleTimeout time.Duration) *Pool {
 }
 
 // Use waits its turn, and calls work with the session that key last had, or with one started from spec.
-// After a failure the session's process is ended.
-func (p *Pool) Use(ctx context.Context, key string, spec Spec, admitted func(), work func(*Session) error) (err error) {
+// After a failure the session's process is ended, and after a crash another is started.
+func (p *Pool) Use(ctx context.Context, key string, spec func() (Spec, error), admitted func(), work func(*Session) error) (err error) {
 	select {
 	case p.turns <- struct{}{}:
 	case <-ctx.Done():
@@ -44,27 +44,41 @@ func (p *Pool) Use(ctx context.Context, key string, spec Spec, admitted func(), 
 		surplus.close()
 	}
 	if session == nil {
-		session, err = start(ctx, spec)
-	}
-	if _, crashed := errors.AsType[*Crash](err); crashed && spec.Session != "" { // the stored session may be the cause
-		spec.Session = ""
-		session, err = start(ctx, spec)
+		session, err = launch(ctx, spec)
 	}
 	if err == nil {
 		if err = work(session); err != nil {
 			session.close()
+			session = nil
+		}
+		if crash, crashed := errors.AsType[*Crash](err); crashed {
+			session, _ = launch(ctx, spec) // the next turn tries again, and says why it fails
+			crash.Restarted = session != nil
 		}
 	}
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	<-p.turns
-	if err == nil {
+	if session != nil {
 		entry := &parked{key: key, session: session}
 		entry.timer = time.AfterFunc(p.idleTimeout, func() { p.expire(entry) })
 		p.idle = append(p.idle, entry)
 	}
 	return err
+}
+
+func launch(ctx context.Context, describe func() (Spec, error)) (*Session, error) {
+	spec, err := describe()
+	if err != nil {
+		return nil, err
+	}
+	session, err := start(ctx, spec)
+	if _, crashed := errors.AsType[*Crash](err); crashed && spec.Session != "" { // the stored session may be the cause
+		spec.Session = ""
+		return start(ctx, spec)
+	}
+	return session, err
 }
 
 // take returns key's session if that still runs, or else the one that must make room, if any.

@@ -39,6 +39,7 @@ type Spec struct {
 
 // Session is one conversation with one running agent.
 type Session struct {
+	Spec   Spec
 	ID     string
 	New    bool // it knows nothing of the thread yet
 	Images bool // whether prompts may hold images
@@ -51,8 +52,9 @@ type Session struct {
 
 // Crash is the error of an agent that ended by itself.
 type Crash struct {
-	Status string // such as "exit status 1"
-	Stderr string // the last that it printed
+	Status    string // such as "exit status 1"
+	Stderr    string // the last that it printed
+	Restarted bool
 }
 
 func (c *Crash) Error() string { return "the agent crashed (" + c.Status + ")" }
@@ -62,7 +64,7 @@ func start(ctx context.Context, spec Spec) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the agent: %w", err)
 	}
-	s := &Session{process: process}
+	s := &Session{Spec: spec, process: process}
 	lines := bufio.NewScanner(process.output)
 	lines.Buffer(nil, longestLine)
 	logging := make(chan struct{})
