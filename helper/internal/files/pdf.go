@@ -62,10 +62,10 @@ func (r *reading) pdf(ctx context.Context) (Part, error) {
 	part, err := readPages(engine, content, first)
 	cause := fmt.Sprintf("it is damaged, or needs more than %d MiB of memory", pdfMemoryBytes>>20)
 	switch {
-	case ctx.Err() != nil:
-		return Part{}, r.outOfTime()
 	case err == nil:
 		return part, nil
+	case ctx.Err() != nil:
+		return Part{}, r.outOfTime()
 	case running.Err() != nil:
 		cause = fmt.Sprintf("it takes more than %v to read", pdfTime)
 	case errors.Is(err, pdferrors.ErrPassword), errors.Is(err, pdferrors.ErrSecurity):

@@ -61,6 +61,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		{"a.csv", "\xff\xfec\x00a\x00f\x00\xe9\x00", "café"},
 		{"a.csv", "caf\xe9;\x80", "café;€"},
 		{"a.txt", "café é \xff", "café é \ufffd"},
+		{"a.csv", "one\rtwo\r", "one\ntwo\n"},
 		{"a.txt", "BMW sales", "BMW sales"},
 		{"a.txt", "\x01\x1b[31mred", "\x01\x1b[31mred"},
 		{"Makefile", "all:\n\tgo build", "all:\n\tgo build"},

@@ -21,7 +21,7 @@ func (r *reading) text(ctx context.Context) error {
 		content, _ = charmap.Windows1252.NewDecoder().Bytes(content) // every byte has a meaning in it
 		r.Notes = append(r.Notes, "the file is not UTF-8, and was read as Windows-1252")
 	}
-	r.Text = r.withoutSecrets(strings.ReplaceAll(plaintext.Decode(content), "\r\n", "\n"))
+	r.Text = r.withoutSecrets(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(plaintext.Decode(content)))
 	if r.folder.temporary || r.Resume {
 		return nil
 	}
