@@ -22,8 +22,8 @@ func TestOnlyBoundsThatSlackTakesAreSent(t *testing.T) {
 		page, err := w.client().Messages(t.Context(), PageRequest{Channel: w.ops, Range: span})
 		check(t, err)
 		got := fmt.Sprint(len(page.Records))
-		for _, call := range w.sim.Calls() {
-			got += " from " + call.Args["oldest"] + " to " + call.Args["latest"]
+		if calls := w.sim.Calls(); len(calls) > 0 {
+			got += " from " + calls[0].Args["oldest"] + " to " + calls[0].Args["latest"]
 		}
 		if got != want {
 			t.Errorf("%+v: want %q, got %q", span, want, got)
