@@ -47,7 +47,9 @@ func (w *world) steps() []step {
 		id, _ := w.sim.Share(w.scratch, w.other, "notes", slacksim.File{Name: "notes.txt", Content: []byte(strings.Repeat("a line of notes\n", 200))})
 		return id
 	}
-	task := func() string { return gjson.Get(w.run("forum", "ask", "anyone", "Task", "--body", "text", "--json"), "id").Str }
+	task := func() string {
+		return gjson.Get(w.run("forum", "ask", "anyone", "Task", "--body", "text", "--json"), "id").Str
+	}
 	return []step{
 		fixed("status", "status", nil, "status"),
 		fixed("workspaces", "workspaces", nil, "workspaces"),

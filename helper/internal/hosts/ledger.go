@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -8,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/config"
+	"slackhand/helper/internal/jsonfile"
 )
 
 const ledgerVersion = 1
@@ -22,22 +23,15 @@ type ledger struct {
 	Scaffolding scaffolding         `json:"scaffolding"`
 
 	path  string
-	saved string
+	saved []byte
 }
 
 func (m Machine) readLedger() (*ledger, error) {
 	l := &ledger{Version: ledgerVersion, Agents: map[string][]change{}, path: filepath.Join(m.Paths.Data, "installed.json")}
-	var err error
-	if l.saved, err = readText(l.path); err != nil || l.saved == "" {
+	if found, err := jsonfile.Read(l.path, ledgerVersion, l); !found || err != nil {
 		return l, err
 	}
-	err = json.Unmarshal([]byte(l.saved), l)
-	if l.Version > ledgerVersion {
-		return nil, fault.New(fault.Invalid, "%s was written by a newer slackhand", l.path).Then("update slackhand")
-	}
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "%s is damaged: %w", l.path, err).Then("delete it, then run `slackhand install`")
-	}
+	l.saved, _ = json.Marshal(l) // it has just been decoded
 	return l, nil
 }
 
@@ -51,12 +45,12 @@ func (m Machine) lock() (*flock.Flock, error) {
 }
 
 func (l *ledger) save() error {
-	content, err := json.MarshalIndent(l, "", "  ")
-	if err != nil || string(content) == l.saved {
+	content, err := json.Marshal(l)
+	if err != nil || bytes.Equal(content, l.saved) {
 		return err
 	}
-	l.saved = string(content)
-	return writeText(l.path, l.saved)
+	l.saved = content
+	return jsonfile.Write(l.path, l)
 }
 
 // record notes a change, in place of an earlier one at the same place.
