@@ -16,7 +16,7 @@ func (x *index) apply(entries []entry, reached progress) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`UPDATE progress SET position = ?, built = ?`, reached.position, reached.built); err != nil {
+		if _, err := tx.Exec(`UPDATE progress SET position = ?, built = ?, lost = ?`, reached.position, reached.built, reached.lost); err != nil {
 			return err
 		}
 		return x.applyMessages(tx, messages)

@@ -25,6 +25,7 @@ const (
 	kindPerson       = "person"
 	kindState        = "state"
 	kindFileText     = "file_text"
+	kindLost         = "lost"
 	kindPurged       = "purged"
 )
 

@@ -126,6 +126,12 @@ func TestDamageInTheLogLosesOnlyItsFrame(t *testing.T) {
 		a := open(t, dir)
 		equal(t, "found", find(t, a, "word"), want)
 		lost := int64(len(logs[frame]) - len(logs[frame-1]))
+		requireLost := func() {
+			total, err := a.Lost(t.Context())
+			check(t, err)
+			equal(t, "lost", total, lost)
+		}
+		requireLost()
 		checked, err := a.Verify(t.Context())
 		check(t, err)
 		equal(t, "verify", checked, Checked{Messages: 2, DamagedBytes: lost})
@@ -133,6 +139,9 @@ func TestDamageInTheLogLosesOnlyItsFrame(t *testing.T) {
 		check(t, err)
 		equal(t, "reindex", checked, Checked{Messages: 2, DamagedBytes: lost, Reindexed: true})
 		requireSound(t, a, 2)
+		_, err = a.Purge(t.Context(), []string{"C9"}, 1)
+		check(t, err)
+		requireLost()
 	}
 }
 

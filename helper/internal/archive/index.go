@@ -23,7 +23,7 @@ import (
 
 // indexLayout must grow with every change to the schema or to the terms that a
 // message gives. An index of another layout is built again.
-const indexLayout = 5
+const indexLayout = 6
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.
@@ -49,7 +49,8 @@ type index struct {
 // progress is how far the index has read its log.
 type progress struct {
 	position int64
-	built    bool // false until it first reaches the end
+	built    bool  // false until it first reaches the end
+	lost     int64 // bytes, to damage up to position
 }
 
 func openIndex(dir string) (*index, error) {
@@ -93,8 +94,8 @@ func (x *index) onDisk() (logSize int64, same bool) {
 }
 
 func (x *index) progress() (at progress, err error) {
-	err = x.db.QueryRow(`SELECT position, built FROM progress WHERE log = ? AND layout = ?`, x.log.ID, indexLayout).
-		Scan(&at.position, &at.built)
+	err = x.db.QueryRow(`SELECT position, built, lost FROM progress WHERE log = ? AND layout = ?`, x.log.ID, indexLayout).
+		Scan(&at.position, &at.built, &at.lost)
 	if failure, _ := errors.AsType[sqlite3.Error](err); errors.Is(err, sql.ErrNoRows) || failure.Code == sqlite3.ErrError {
 		err = errBrokenIndex // of another log, or with other tables
 	}

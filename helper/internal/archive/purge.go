@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,7 +111,7 @@ func (a *Archive) Purge(ctx context.Context, channels []string, until message.TS
 // there, whatever the crash, no other file holds what it lacks.
 func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRanges) (removed int, err error) {
 	files := map[string]bool{}
-	_, err = scan(ctx, log, func(entries []entry) error {
+	damaged, err := scan(ctx, log, func(entries []entry) error {
 		for _, e := range entries {
 			if _, keep := purged.filter(e); e.kind == kindMessage && !keep {
 				for _, id := range fileIDs(e.data) {
@@ -124,7 +125,11 @@ func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRa
 		return 0, err
 	}
 	err = journal.Replace(filepath.Join(a.dir, logName), func(add func([]journal.Line) error) error {
-		if err := add(linesOf(purged.entries())); err != nil {
+		notes := purged.entries()
+		if damaged > 0 {
+			notes = append(notes, entry{kind: kindLost, id: log.ID, data: fmt.Sprintf(`{"bytes":%d}`, damaged)})
+		}
+		if err := add(linesOf(notes)); err != nil {
 			return err
 		}
 		if _, err := scan(ctx, log, func(entries []entry) error { return add(linesOf(purged.survivors(entries, files))) }); err != nil {

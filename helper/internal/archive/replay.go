@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tidwall/gjson"
+
 	"slackhand/helper/internal/archive/journal"
 )
 
@@ -22,7 +24,7 @@ func (x *index) commit(entries []entry) error {
 	for i := range entries {
 		entries[i].at = positions[i]
 	}
-	return x.apply(entries, progress{end, true})
+	return x.apply(entries, progress{end, true, at.lost})
 }
 
 // replay indexes the part of the log that the index lacks, and cuts off a torn
@@ -43,7 +45,12 @@ func (x *index) replay(ctx context.Context, logSize int64) error {
 		if next.end == at.position {
 			break
 		}
-		at.position = next.end
+		at.position, at.lost = next.end, at.lost+next.damaged
+		for _, e := range next.entries {
+			if e.kind == kindLost {
+				at.lost += gjson.Get(e.data, "bytes").Int()
+			}
+		}
 		if err := errors.Join(x.apply(next.entries, at), ctx.Err()); err != nil {
 			return fmt.Errorf("indexing stopped, and goes on at the next use: %w", err)
 		}
@@ -51,7 +58,7 @@ func (x *index) replay(ctx context.Context, logSize int64) error {
 	if err := x.log.Truncate(at.position); err != nil {
 		return err
 	}
-	return x.apply(nil, progress{at.position, true})
+	return x.apply(nil, progress{at.position, true, at.lost})
 }
 
 // scan hands on a log's entries in batches, and returns how many bytes it passed over as damaged.

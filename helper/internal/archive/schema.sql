@@ -3,8 +3,8 @@ PRAGMA journal_mode = WAL;
 BEGIN;
 
 -- How much of which log the other tables hold.
-CREATE TABLE progress (log TEXT, layout INTEGER, position INTEGER, built INTEGER);
-INSERT INTO progress VALUES (?, ?, 0, FALSE);
+CREATE TABLE progress (log TEXT, layout INTEGER, position INTEGER, built INTEGER, lost INTEGER);
+INSERT INTO progress VALUES (?, ?, 0, FALSE, 0);
 
 -- The newest version of each message. IDs are in time order.
 CREATE TABLE messages (

@@ -28,6 +28,13 @@ func (a *Archive) Verify(ctx context.Context) (checked Checked, err error) {
 	return checked, err
 }
 
+// Lost returns how many bytes the log is known to have lost to damage, ever.
+// Once it grows, earlier notes that something is stored whole no longer hold.
+func (a *Archive) Lost(ctx context.Context) (int64, error) {
+	at, err := read(ctx, a, (*index).progress)
+	return at.lost, err
+}
+
 // Reindex builds the index again. If the log is damaged, it first rewrites that without the damage.
 func (a *Archive) Reindex(ctx context.Context) (Checked, error) {
 	checked := Checked{Reindexed: true}

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -11,7 +12,13 @@ import (
 	"slackhand/helper/message"
 )
 
-const coverageState, workspace = "export/covered", "workspace"
+const workspace = "workspace"
+
+// coverageKey changes with any damage to the log, which voids what was recorded before.
+func coverageKey(ctx context.Context, in *archive.Archive) (string, error) {
+	lost, err := in.Lost(ctx)
+	return fmt.Sprint("export/covered/", lost), err
+}
 
 // coverage has the spans of time that finished imports hold, oldest first, by
 // conversation and for the workspace.
@@ -20,9 +27,13 @@ type coverage map[string][]message.Range
 // Covered returns the latest span of time for which finished imports hold all
 // of a conversation, or for "" of the conversations that they had.
 func Covered(ctx context.Context, in *archive.Archive, channel string) (message.Range, bool, error) {
-	states, err := in.States(ctx, coverageState)
+	key, err := coverageKey(ctx, in)
+	if err != nil {
+		return message.Range{}, false, err
+	}
+	states, err := in.States(ctx, key)
 	// Callers ask for every conversation in turn, so the rest is not decoded.
-	last := gjson.ParseBytes(states[coverageState]).Get(gjson.Escape(cmp.Or(channel, workspace)) + "|@reverse|0")
+	last := gjson.ParseBytes(states[key]).Get(gjson.Escape(cmp.Or(channel, workspace)) + "|@reverse|0")
 	return message.Range{Since: message.OptionalTS(last.Get("since").Str), Until: message.OptionalTS(last.Get("until").Str)}, last.Exists(), err
 }
 
@@ -32,8 +43,12 @@ func (run *importer) recordCoverage(ctx context.Context, ids map[string]string) 
 	if run.source.rewritten || run.oldest == 0 || whole.IsEmpty() {
 		return nil
 	}
+	key, err := coverageKey(ctx, run.into)
+	if err != nil {
+		return err
+	}
 	all := coverage{}
-	if _, err := run.into.State(ctx, coverageState, &all); err != nil {
+	if _, err := run.into.State(ctx, key, &all); err != nil {
 		return err
 	}
 	for _, d := range run.source.days {
@@ -51,7 +66,7 @@ func (run *importer) recordCoverage(ctx context.Context, ids map[string]string) 
 			all.add(id, span)
 		}
 	}
-	return run.into.SetState(ctx, coverageState, all)
+	return run.into.SetState(ctx, key, all)
 }
 
 func (c coverage) add(channel string, span message.Range) {

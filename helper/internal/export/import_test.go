@@ -180,6 +180,26 @@ func TestWrongChecksumStoresNothingOfTheDay(t *testing.T) {
 	equal(t, "import", imported, Imported{Skipped: []Skip{{"general" + aDay, "zip: checksum error", true}}})
 }
 
+func TestDamageToTheLogVoidsCoverageUntilTheNextImport(t *testing.T) {
+	into, dir := newArchive(t)
+	path := listed(files{"general" + aDay: list(row(1, "hello"))}).zip(t)
+	covered := func() bool {
+		_, found, err := Covered(t.Context(), into, "C1")
+		check(t, err)
+		return found
+	}
+	importPath(t, into, path)
+	logPath := filepath.Join(dir, "log.jsonl.zst")
+	log, err := os.ReadFile(logPath)
+	check(t, err)
+	log[bytes.LastIndex(log, log[:4])-1] ^= 1 // the checksum of the messages, before the frame of the coverage
+	check(t, os.WriteFile(logPath, log, 0o600))
+	equal(t, "messages", contents(t, into), nil)
+	equal(t, "covered", covered(), false)
+	equal(t, "added again", importPath(t, into, path).Added, 1)
+	equal(t, "covered again", covered(), true)
+}
+
 func TestRefusals(t *testing.T) {
 	var bomb bytes.Buffer
 	writer := zip.NewWriter(&bomb)
