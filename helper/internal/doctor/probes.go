@@ -27,7 +27,7 @@ type logins int
 const (
 	everyLogin logins = iota
 	sessions
-	appTokens // a session that lists the workspace is taken for a scraper
+	appTokens // a session may not, or would be taken for a scraper
 )
 
 // What is no method of the API.
@@ -83,6 +83,9 @@ var probes = []probe{
 		shape: "has_more total_unread_replies threads.0.root_msg.channel threads.0.root_msg.ts threads.0.root_msg.latest_reply"},
 	{method: "saved.list", logins: sessions, args: slack.Args{"filter": "saved", "limit": 5}, shape: "saved_items.0.item_id saved_items.0.item_type"},
 	{method: "messages.list", logins: sessions, args: slack.Args{"message_ids": []slack.Args{{"channel": "$channel", "timestamps": []string{"$ts"}}}}, shape: "messages_data.*.messages.0.ts"},
+	{method: "drafts.list", logins: sessions, args: slack.Args{"is_active": true, "limit": 5}, shape: "has_more drafts.0.id drafts.0.client_msg_id"},
+	{method: "chat.scheduledMessages.list", logins: appTokens, args: slack.Args{"limit": 5},
+		shape: "scheduled_messages.0.id scheduled_messages.0.post_at scheduled_messages.0.text"},
 	{method: "client.getWebSocketURL", logins: sessions, shape: "primary_websocket_url routing_context"},
 	{method: "rtm.connect", logins: sessions, shape: "url"},
 	{method: websocket, logins: sessions, shape: "type"},
