@@ -106,9 +106,18 @@ func (q *inquiry) fromArchive(ctx context.Context, from mark, want int) ([]hit, 
 	search := q.Search
 	search.Cursor, search.Limit, search.NotChannels = from.Cursor, want, slices.Concat(q.NotChannels, excluded)
 	found, err := q.team.Archive.Search(ctx, search)
+	if err != nil {
+		return nil, false, err
+	}
+	// The list of excluded conversations cannot hold one that was never identified.
+	permitted, err := q.team.Offline().PermittedRecords(ctx, found.Records)
+	isPermitted := map[string]bool{}
+	for _, record := range permitted {
+		isPermitted[record.Channel] = true
+	}
 	hits := make([]hit, len(found.Records))
 	for i, record := range found.Records {
-		hits[i] = hit{inquiry: q, record: record, next: mark{Cursor: found.Cursors[i]}, unwanted: !q.wantsAuthor(record)}
+		hits[i] = hit{inquiry: q, record: record, next: mark{Cursor: found.Cursors[i]}, unwanted: !isPermitted[record.Channel] || !q.wantsAuthor(record)}
 	}
 	q.bounded = q.bounded || found.Bounded
 	return hits, found.More, err

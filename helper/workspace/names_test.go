@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/export"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
+	"slackhand/helper/message"
 	"slackhand/helper/workspace"
 )
 
@@ -146,4 +148,40 @@ func TestAnExportWithDMsAndNoPeople(t *testing.T) {
 	wantEqual(t, lines(must(o.Activity(t.Context(), workspace.ActivityRequest{Person: "U01", Since: "2026"}))(t).Messages), []string{"U03: two", "bob: one"})
 	home.Configure(`exclude = ["@bob", "@U03"]`)
 	wantEqual(t, lines(o.search(t, workspace.SearchRequest{Query: "one OR two"})), []string{})
+}
+
+func TestExcludeHoldsWhileSlackCannotSayWhatAConversationIs(t *testing.T) {
+	o := newOffice(t, session)
+	unidentified := must(message.ParseRecord("D0UNKNOWN", `{"ts":"1767225600.000100","user":"U01","text":"salary"}`))(t)
+	must(o.home.Default().Store(t.Context(), []message.Record{unidentified}, o.sim.Now()))(t)
+	o.sim.Post(o.sim.AddGroupDM(o.me, o.ana, o.bob), o.ana, "salary")
+	o.sim.Post(o.sim.AddDM(o.me, o.ana), o.ana, "salary")
+	o.home.Configure(`exclude = ["dm"]`)
+	o.sim.Inject(slacksim.Fault{Kind: slacksim.RateLimit, RetryAfter: time.Hour, Method: "conversations.info"})
+	for _, offline := range []bool{false, true} {
+		page, err := o.Search(t.Context(), workspace.SearchRequest{Query: "salary", Offline: offline})
+		if !fault.Is(err, fault.RateLimited) {
+			wantEqual(t, lines(must(page, err)(t).Messages), []string{})
+		}
+	}
+}
+
+func TestATokenWithFewScopesListsWhatItMay(t *testing.T) {
+	o := newOffice(t, oauth)
+	scopes := []string{"channels:read", "channels:history", "users:read"}
+	if err := o.home.Accounts.Update(o.sim.Domain, func(a *account.Account) error {
+		a.Scopes, a.Credentials.Token = scopes, o.sim.UserToken(o.me, scopes...).Token
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	o.sim.Post(o.ops, o.ana, "hello")
+	wantEqual(t, lines(o.read(t, "*").Messages), []string{"ana: hello"})
+}
+
+func TestSecretsInFilesStillNeedOneLogin(t *testing.T) {
+	home := teamtest.New(t, slacksim.StartWith(t, slacksim.Options{}))
+	home.Configure(`token_file = "token"`)
+	_, err := workspace.Over(home.Registry).Read(t.Context(), workspace.ReadRequest{Targets: []string{"general", "random"}})
+	wantFault(t, err, fault.AuthFailed, "opens no browser")
 }

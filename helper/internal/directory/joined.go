@@ -1,8 +1,11 @@
 package directory
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -92,7 +95,7 @@ func (d *Directory) listJoined(ctx context.Context) (listed []gjson.Result, mute
 			return nil, nil, err
 		}
 	}
-	args := slack.Args{"types": "public_channel,private_channel,mpim,im", "limit": slack.MaxPage}
+	args := slack.Args{"types": d.listableTypes(), "limit": slack.MaxPage}
 	for {
 		page, err := d.slack.Call(ctx, "users.conversations", args)
 		if err != nil {
@@ -103,6 +106,14 @@ func (d *Directory) listJoined(ctx context.Context) (listed []gjson.Result, mute
 			return listed, nil, nil
 		}
 	}
+}
+
+// listableTypes leaves out the types that the token has no scope for, as one of them fails the whole call.
+func (d *Directory) listableTypes() string {
+	scopes := map[string]string{"public_channel": "channels:read", "private_channel": "groups:read", "mpim": "mpim:read", "im": "im:read"}
+	all := slices.Sorted(maps.Keys(scopes))
+	granted := slices.DeleteFunc(slices.Clone(all), func(kind string) bool { return !slices.Contains(d.account.Scopes, scopes[kind]) })
+	return cmp.Or(strings.Join(granted, ","), strings.Join(all, ","))
 }
 
 func mutedIn(boot gjson.Result) (muted []string) {

@@ -92,7 +92,7 @@ func (r *Registry) For(name string, target message.Target) (*Team, error) {
 		return nil, err
 	}
 	if len(accounts) == 0 {
-		return nil, errNoWorkspace
+		return nil, notSignedIn(settings)
 	}
 	name = cmp.Or(message.Trim(name), r.Default)
 	if link := cmp.Or(target.Host, target.Team); link != "" && link != "slack.com" && link != "app.slack.com" {
@@ -124,8 +124,14 @@ func (r *Registry) For(name string, target message.Target) (*Team, error) {
 	return r.openTeam(accounts[index], settings)
 }
 
-var errNoWorkspace = fault.New(fault.AuthFailed, "not signed in to any Slack workspace").
-	Then("call the login tool or run `slackhand login`; `slackhand demo` loads a sample")
+func notSignedIn(settings config.Config) error {
+	if settings.TokenFile != "" || settings.CookieFile != "" {
+		return fault.New(fault.AuthFailed, "not signed in yet: token_file and cookie_file count only after one login has verified them").
+			Then("call the login tool or run `slackhand login`; it opens no browser")
+	}
+	return fault.New(fault.AuthFailed, "not signed in to any Slack workspace").
+		Then("call the login tool or run `slackhand login`; `slackhand demo` loads a sample")
+}
 
 // Select opens the named workspace, or every real one for "all" or "*".
 func (r *Registry) Select(name string) ([]*Team, error) {
