@@ -124,7 +124,7 @@ func (d *Directory) isWith(ctx context.Context, conversation message.Conversatio
 	if !slices.Equal(participants, ids) {
 		return false
 	}
-	// An export also holds the DMs that the user is not in.
+	// An export also holds the DMs that the user is not in. One that is not opened yet has no ID, and is theirs.
 	members := strs(gjson.Get(conversation.Raw, "members"))
-	return d.account.UserID == "" || len(members) == 0 || slices.Contains(members, d.account.UserID)
+	return d.account.UserID == "" || conversation.ID == "" || len(members) == 0 || slices.Contains(members, d.account.UserID)
 }
