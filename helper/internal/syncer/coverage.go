@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -51,12 +52,14 @@ func Coverage(ctx context.Context, t *team.Team, channels []string) (Covered, er
 type summary struct {
 	Span    message.Range
 	Exclude []string // the setting under which it holds
+	Lost    int64    // and what the archive had lost
 	Known   bool
 }
 
 func spanOfAll(ctx context.Context, t *team.Team) (message.Range, error) {
 	last, err := remembered[summary](ctx, t, coverageCache)
-	if err != nil || last.Known && slices.Equal(last.Exclude, t.Config.Exclude) {
+	lost, lostErr := t.Archive.Lost(ctx)
+	if err = cmp.Or(err, lostErr); err != nil || last.Known && last.Lost == lost && slices.Equal(last.Exclude, t.Config.Exclude) {
 		return last.Span, err
 	}
 	l, err := loadLedger(ctx, t)
@@ -76,18 +79,9 @@ func spanOfAll(ctx context.Context, t *team.Team) (message.Range, error) {
 }
 
 func spanOfSome(ctx context.Context, t *team.Team, channels []string) (message.Range, error) {
-	checked, err := remembered[map[string]message.TS](ctx, t, checkedCache)
+	states, err := loadStates(ctx, t, channels)
 	if err != nil {
 		return message.Range{}, err
-	}
-	states := make(map[string]state, len(channels))
-	for _, id := range channels {
-		var s state
-		if _, err := t.Archive.State(ctx, conversationState+id, &s); err != nil {
-			return message.Range{}, err
-		}
-		s.Checked = max(s.Checked, checked[id])
-		states[id] = s
 	}
 	return commonSpan(ctx, t, states)
 }
@@ -111,7 +105,7 @@ func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (mes
 	common := message.Range{Until: message.Latest}
 	for id, s := range states {
 		var span message.Range
-		if s.Swept != 0 && len(s.Unreadable) == 0 {
+		if s.Swept != 0 && len(s.Unreadable) == 0 && s.Since != message.Latest {
 			span = message.Range{Since: s.Since, Until: s.Checked}
 		}
 		if hasImports && (span.Since != 0 || span.Until == 0) {

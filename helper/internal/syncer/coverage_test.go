@@ -1,12 +1,16 @@
 package syncer
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/export"
 	"slackhand/helper/message"
 )
@@ -107,6 +111,38 @@ func TestASyncSurvivesAReindex(t *testing.T) {
 	}
 	w.sync()
 	w.wantCalls(2) // the list of what is joined was a cache
+}
+
+func TestWhatDamageTookIsNotCoveredAndIsFetchedAgain(t *testing.T) {
+	t.Parallel()
+	for _, repair := range []func(*archive.Archive, context.Context) (archive.Checked, error){(*archive.Archive).Verify, (*archive.Archive).Reindex} {
+		w := newWorld(t, account.Session)
+		w.importOps(w.ago(300), w.ago(80))
+		store := w.home.Default().Archive
+		path := filepath.Join(w.home.Paths.Archive(w.Domain), "log.jsonl.zst")
+		w.sync()
+		w.threads(w.ops, 3, 2)
+		early, _ := os.ReadFile(path)
+		w.sync()
+		w.Advance(100 * day) // what was wanted once is fetched, also from before archive.days
+		log, _ := os.ReadFile(path)
+		log[len(early)+30] ^= 0xff
+		if err := os.WriteFile(path, log, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if checked, err := repair(store, t.Context()); err != nil || checked.DamagedBytes == 0 || w.difference() == "" {
+			t.Fatalf("no message was lost: %+v, %v", checked, err)
+		}
+		if all, ops := w.coverage(), w.coverage(w.ops); all != (Covered{}) || ops != (Covered{}) || w.status().Backlog != 1 {
+			t.Errorf("all %+v, ops %+v, status %+v", all, ops, w.status())
+		}
+		if w.sync(); w.coverage().AsOf.IsZero() {
+			t.Error("the coverage has not come back")
+		}
+		w.wantEqual()
+		w.sync()
+		w.wantCalls(1)
+	}
 }
 
 func syncedWorkspace(b *testing.B) *world {

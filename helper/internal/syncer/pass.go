@@ -91,7 +91,7 @@ func (p *pass) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	states, err := loadStates(ctx, p.Team)
+	states, err := loadStates(ctx, p.Team, members.Joined)
 	if err != nil {
 		return err
 	}

@@ -86,14 +86,15 @@ func (p *pass) ledger(ctx context.Context) (ledger, error) {
 		return loadLedger(ctx, p.Team)
 	}
 	l := ledger{listed: true, states: make(map[string]state, len(p.jobs))}
+	var lost int64 // when the pass began
 	for _, j := range p.jobs {
-		l.conversations, l.states[j.ID] = append(l.conversations, j.Conversation), j.state
+		l.conversations, l.states[j.ID], lost = append(l.conversations, j.Conversation), j.state, j.Lost
 	}
 	span, err := l.span(ctx, p.Team)
 	if err != nil {
 		return l, err
 	}
-	return l, remember(ctx, p.Team, coverageCache, summary{Span: span, Exclude: p.Config.Exclude, Known: true})
+	return l, remember(ctx, p.Team, coverageCache, summary{Span: span, Exclude: p.Config.Exclude, Lost: lost, Known: true})
 }
 
 var errInterrupted = errors.New("it was interrupted")

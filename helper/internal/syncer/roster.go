@@ -95,7 +95,7 @@ func loadLedger(ctx context.Context, t *team.Team) (l ledger, err error) {
 	if l.conversations, err = members.permitted(ctx, t.Offline()); err != nil {
 		return l, err
 	}
-	l.states, err = loadStates(ctx, t)
+	l.states, err = loadStates(ctx, t, members.Joined)
 	return l, err
 }
 

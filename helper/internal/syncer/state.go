@@ -1,12 +1,12 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"slackhand/helper/fault"
@@ -38,6 +38,7 @@ type state struct {
 	Since   message.TS `json:"since,omitzero"`   // all from here on is stored
 	Swept   message.TS `json:"swept,omitzero"`   // when the last finished sweep began
 	Cost    int        `json:"cost,omitzero"`    // the calls that it took
+	Lost    int64      `json:"lost,omitzero"`    // what the archive had lost to damage before all this
 
 	// Flagged says that changes were found since, and others may hide behind them.
 	Flagged bool `json:"flagged,omitzero"`
@@ -69,6 +70,15 @@ func problemOf(err error) problem {
 	return problem{Reason: failure.Message, Lasting: failure.Code != fault.Unavailable}
 }
 
+// current is a stored state as it stands now. After damage any message may be
+// missing, so nothing counts as stored until a new sweep has ended.
+func (s state) current(checked message.TS, lost int64) state {
+	if s.Checked = max(s.Checked, checked); s.Lost != lost {
+		s.Lost, s.Since, s.Owed, s.Look, s.Sweep = lost, message.Latest, true, nil, nil
+	}
+	return s
+}
+
 func (s state) readable() bool { return s.Problem == problem{} }
 
 // trouble says what could not be read, or is empty.
@@ -97,23 +107,29 @@ type lastSync struct {
 	Retried  message.TS // when skipped conversations were last tried
 }
 
-func loadStates(ctx context.Context, t *team.Team) (map[string]state, error) {
-	stored, err := t.Archive.States(ctx, conversationState)
-	if err != nil {
+// loadStates returns a state for each of the conversations, also for one that was never synced.
+func loadStates(ctx context.Context, t *team.Team, ids []string) (map[string]state, error) {
+	prefix := conversationState
+	if len(ids) == 1 {
+		prefix += ids[0]
+	}
+	stored, storedErr := t.Archive.States(ctx, prefix)
+	checked, checkedErr := remembered[map[string]message.TS](ctx, t, checkedCache)
+	lost, lostErr := t.Archive.Lost(ctx)
+	if err := cmp.Or(storedErr, checkedErr, lostErr); err != nil {
 		return nil, err
 	}
-	checked, err := remembered[map[string]message.TS](ctx, t, checkedCache)
-	states := make(map[string]state, len(stored))
-	for key, value := range stored {
+	states := make(map[string]state, len(ids))
+	for _, id := range ids {
 		var s state
-		if err := json.Unmarshal(value, &s); err != nil {
-			return nil, err
+		if value, found := stored[conversationState+id]; found {
+			if err := json.Unmarshal(value, &s); err != nil {
+				return nil, err
+			}
 		}
-		id := strings.TrimPrefix(key, conversationState)
-		s.Checked = max(s.Checked, checked[id])
-		states[id] = s
+		states[id] = s.current(checked[id], lost)
 	}
-	return states, err
+	return states, nil
 }
 
 // remembered returns the zero value for what the cache has lost.
