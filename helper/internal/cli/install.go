@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (a *app) installCommands() []*cobra.Command {
 func (a *app) onMachine(work func(hosts.Machine) error) func(*cobra.Command, []string) error {
 	return func(*cobra.Command, []string) error {
 		machine, err := hosts.Here(a.teams.Paths, a.Getenv)
-		if err != nil {
+		if err = cmp.Or(a.teams.CheckPersonal(), err); err != nil {
 			return err
 		}
 		return work(machine)
