@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
@@ -104,4 +105,12 @@ func TestSavedListsWhatWasKeptForLater(t *testing.T) {
 		o.sim.Save(o.ops, o.sim.Post(o.ops, o.ana, "later"), o.me)
 		wantEqual(t, lines(must(o.Saved(t.Context(), workspace.CatchUpRequest{}))(t).Messages), []string{"ana: later"})
 	})
+}
+
+func TestCatchUpDoesNotTakeAFailureForNothingUnread(t *testing.T) {
+	o := newOffice(t, session)
+	o.missSome()
+	o.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: "internal_error", Method: "conversations.history"})
+	_, err := o.CatchUp(t.Context(), workspace.CatchUpRequest{})
+	wantFault(t, err, fault.Unavailable, "internal_error")
 }

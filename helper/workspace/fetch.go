@@ -40,7 +40,7 @@ type provenance struct {
 	hiddenByPlan bool
 }
 
-func (p *provenance) add(other provenance) {
+func (p *provenance) credit(other provenance) {
 	p.source, p.trouble, p.hiddenByPlan = p.source.and(other.source), cmp.Or(p.trouble, other.trouble), p.hiddenByPlan || other.hiddenByPlan
 }
 

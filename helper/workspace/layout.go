@@ -67,7 +67,7 @@ func (s *stream) flatten() {
 		for _, reply := range replies {
 			add(reply, position{top: b.top.TS, reply: reply.TS})
 		}
-		s.provenance.add(b.replies.provenance)
+		s.credit(b.replies.provenance)
 		if b.err == nil && b.replies.resume == 0 {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/internal/team"
@@ -26,10 +27,14 @@ func (c *Client) Saved(ctx context.Context, request CatchUpRequest) (*Page, erro
 	if err := c.redeemCursor("v", request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
-	t, err := c.teams.Team(request.Workspace)
+	teams, err := c.teams.Select(request.Workspace)
 	if err != nil {
 		return nil, err
 	}
+	if len(teams) > 1 {
+		return nil, fault.New(fault.Invalid, "saved messages are listed for one workspace at a time").Then("name one")
+	}
+	t := teams[0]
 	if err := t.NeedLogin("listing saved messages"); err != nil {
 		return nil, err
 	}

@@ -108,6 +108,8 @@ func TestSearchAndCatchUpCoverAllWorkspaces(t *testing.T) {
 	digest := must(o.CatchUp(t.Context(), workspace.CatchUpRequest{Workspace: "all"}))(t)
 	wantEqual(t, slices.ContainsFunc(digest.Conversations, func(u workspace.Unread) bool { return u.Workspace == "globex" }), true)
 	wantEqual(t, len(digest.Conversations), 2)
+	_, err := o.Saved(t.Context(), workspace.CatchUpRequest{Workspace: "all"})
+	wantFault(t, err, fault.Invalid, "one workspace at a time")
 }
 
 func TestSearchLosesNothingWhenTheArchiveGrowsBetweenPages(t *testing.T) {

@@ -132,7 +132,7 @@ func (s *stream) loadHistory(ctx context.Context, want, size int) {
 			}
 		}
 		s.more = answer.more || s.err != nil
-		s.provenance.add(answer.provenance)
+		s.credit(answer.provenance)
 	}
 }
 
