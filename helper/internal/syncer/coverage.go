@@ -98,7 +98,7 @@ func (l ledger) span(ctx context.Context, t *team.Team) (message.Range, error) {
 }
 
 func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (message.Range, error) {
-	_, hasImports, err := export.Covered(ctx, t.Archive, "")
+	imported, err := export.CoveredEach(ctx, t.Archive, func(id string) bool { _, wanted := states[id]; return wanted })
 	if err != nil || len(states) == 0 {
 		return message.Range{}, err
 	}
@@ -108,12 +108,8 @@ func commonSpan(ctx context.Context, t *team.Team, states map[string]state) (mes
 		if s.Swept != 0 && len(s.Unreadable) == 0 && s.Since != message.Latest {
 			span = message.Range{Since: s.Since, Until: s.Checked}
 		}
-		if hasImports && (span.Since != 0 || span.Until == 0) {
-			imported, _, err := export.Covered(ctx, t.Archive, id)
-			if err != nil {
-				return message.Range{}, err
-			}
-			span = joinSpans(span, imported)
+		if span.Since != 0 || span.Until == 0 {
+			span = joinSpans(span, imported[id])
 		}
 		if span.Until == 0 {
 			return message.Range{}, nil
