@@ -77,7 +77,7 @@ func (x *index) applyFileText(tx *sql.Tx, e entry) ([]entry, error) {
 
 // fileIDs lists the files that a message shares. Old messages have one, under another key.
 func fileIDs(raw string) (ids []string) {
-	if !strings.Contains(raw, "file") {
+	if !strings.Contains(raw, `"file`) {
 		return nil
 	}
 	for _, file := range append(gjson.Get(raw, "files").Array(), gjson.Get(raw, "file")) {
