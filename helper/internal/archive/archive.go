@@ -231,6 +231,9 @@ func (a *Archive) explain(err error) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
+	if errors.Is(err, context.Canceled) {
+		return fault.New(fault.Unavailable, "interrupted: %w", err).Then("run it again to go on; nothing that was stored is lost")
+	}
 	failure := fault.New(fault.Unavailable, "the archive in %s: %w", a.dir, err)
 	fromSQLite, _ := errors.AsType[sqlite3.Error](err)
 	for _, full := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {

@@ -145,14 +145,13 @@ func (c *chat) delete(at message.Key) error {
 }
 
 // read returns a whole thread, or for a root without a TS the latest of a conversation.
-func (c *chat) read(ctx context.Context, root message.Key) (records []message.Record, err error) {
-	for wanted := (slack.PageRequest{Channel: root.Channel, Thread: root.TS}); ; {
-		page, err := c.client.Messages(ctx, wanted)
-		records = append(records, page.Records...)
-		if wanted.Cursor = page.Next; err != nil || page.Next == "" || root.TS == 0 {
-			return records, err
-		}
+func (c *chat) read(ctx context.Context, root message.Key) ([]message.Record, error) {
+	wanted := slack.PageRequest{Channel: root.Channel, Thread: root.TS}
+	if root.TS != 0 {
+		return c.client.AllMessages(ctx, wanted)
 	}
+	page, err := c.client.Messages(ctx, wanted)
+	return page.Records, err
 }
 
 // markers finds the bot's own messages.

@@ -2,11 +2,9 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -51,11 +49,8 @@ func (s Setting) TOML() string {
 
 // edit writes a key's new value; none removes the key.
 func edit(path, key, value string) error {
-	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
-		return err
-	}
-	lock := flock.New(path+".lock", flock.SetPermissions(FileMode))
-	if err := lock.Lock(); err != nil {
+	lock, err := Lock(path)
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

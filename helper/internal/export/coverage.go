@@ -27,14 +27,27 @@ type coverage map[string][]message.Range
 // Covered returns the latest span of time for which finished imports hold all
 // of a conversation, or for "" of the conversations that they had.
 func Covered(ctx context.Context, in *archive.Archive, channel string) (message.Range, bool, error) {
+	channel = cmp.Or(channel, workspace)
+	spans, err := CoveredEach(ctx, in, func(id string) bool { return id == channel })
+	span, found := spans[channel]
+	return span, found, err
+}
+
+// CoveredEach is Covered for many conversations, in one reading. It leaves out those that no import had.
+func CoveredEach(ctx context.Context, in *archive.Archive, wanted func(channel string) bool) (map[string]message.Range, error) {
 	key, err := coverageKey(ctx, in)
 	if err != nil {
-		return message.Range{}, false, err
+		return nil, err
 	}
 	states, err := in.States(ctx, key)
-	// Callers ask for every conversation in turn, so the rest is not decoded.
-	last := gjson.ParseBytes(states[key]).Get(gjson.Escape(cmp.Or(channel, workspace)) + "|@reverse|0")
-	return message.Range{Since: message.OptionalTS(last.Get("since").Str), Until: message.OptionalTS(last.Get("until").Str)}, last.Exists(), err
+	spans := map[string]message.Range{}
+	for channel, all := range gjson.ParseBytes(states[key]).ForEach {
+		if wanted(channel.Str) {
+			last := all.Get("@reverse|0")
+			spans[channel.Str] = message.Range{Since: message.OptionalTS(last.Get("since").Str), Until: message.OptionalTS(last.Get("until").Str)}
+		}
+	}
+	return spans, err
 }
 
 // recordCoverage takes the archive's IDs by those of the export.

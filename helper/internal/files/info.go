@@ -127,12 +127,11 @@ func (r *reading) anchored(ctx context.Context) (bool, error) {
 		}
 	}
 	first, asked := shares[0], r.team.Now()
-	only := message.Range{Since: first.TS, Until: first.TS}
-	page, err := r.team.Slack.Messages(ctx, slack.PageRequest{Channel: first.Channel, Thread: first.thread, Range: only})
+	record, err := r.team.Message(ctx, first.Channel, first.TS, first.thread)
 	if err != nil {
 		return false, nil // the file can be read all the same
 	}
-	if _, err := r.team.Store(ctx, page.Records, asked); err != nil {
+	if _, err := r.team.Store(ctx, []message.Record{record}, asked); err != nil {
 		return false, err
 	}
 	_, stored, err := r.team.Archive.Get(ctx, first.Key)

@@ -1,15 +1,12 @@
 package forum
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/slack"
-	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
 
@@ -34,7 +31,10 @@ func (f *Forum) quote(ctx context.Context, r *room, links []string) (text string
 		if err != nil {
 			return "", nil, err
 		}
-		record, err := oneMessage(ctx, in, conversation.ID, target)
+		record, err := in.Message(ctx, conversation.ID, target.Message, target.Thread)
+		if err == nil && record.Subtype == "tombstone" {
+			err = fault.New(fault.NotFound, "there is no message %s/%s to quote: it was deleted", conversation.ID, record.TS)
+		}
 		if err != nil {
 			return "", nil, err
 		}
@@ -50,29 +50,4 @@ func (f *Forum) quote(ctx context.Context, r *room, links []string) (text string
 		}
 	}
 	return strings.Join(quotes, "\n\n"), sources, nil
-}
-
-func oneMessage(ctx context.Context, in *team.Team, channel string, target message.Target) (message.Record, error) {
-	missing := fault.New(fault.NotFound, "there is no message %s/%s to quote", channel, target.Message).Then("read the conversation for its ts")
-	if in.Slack == nil {
-		record, found, err := in.Archive.Get(ctx, message.Key{Channel: channel, TS: target.Message})
-		if err == nil && (!found || record.Deleted) {
-			err = missing
-		}
-		return record, err
-	}
-	request := slack.PageRequest{Channel: channel, Thread: cmp.Or(target.Thread, target.Message), Range: message.Range{Since: target.Message, Until: target.Message}}
-	for more := true; more; {
-		page, err := in.Slack.Messages(ctx, request)
-		if err != nil && slack.Code(err) != "thread_not_found" {
-			return message.Record{}, err
-		}
-		for _, record := range page.Records {
-			if record.TS == target.Message && record.Subtype != "tombstone" {
-				return record, nil
-			}
-		}
-		request.Cursor, more = page.Next, page.Next != ""
-	}
-	return message.Record{}, missing
 }

@@ -3,11 +3,9 @@ package hosts
 import (
 	"bytes"
 	"encoding/json"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
-
-	"github.com/gofrs/flock"
 
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/jsonfile"
@@ -36,12 +34,8 @@ func (m Machine) readLedger() (*ledger, error) {
 }
 
 // lock keeps other installs out until it is closed.
-func (m Machine) lock() (*flock.Flock, error) {
-	if err := os.MkdirAll(m.Paths.Data, config.DirMode); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(m.Paths.Data, "installed.lock"))
-	return lock, lock.Lock()
+func (m Machine) lock() (io.Closer, error) {
+	return config.Lock(filepath.Join(m.Paths.Data, "installed"))
 }
 
 func (l *ledger) save() error {

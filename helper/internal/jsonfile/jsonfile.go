@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/tidwall/gjson"
 
@@ -59,11 +58,8 @@ func Write(path string, value any) error {
 
 // Update reads the file, if it exists, and writes what change makes of it, while no other Update can.
 func Update[T any](path string, version int, change func(*T)) (value T, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
-		return value, err
-	}
-	lock := flock.New(path+".lock", flock.SetPermissions(config.FileMode))
-	if err := lock.Lock(); err != nil {
+	lock, err := config.Lock(path)
+	if err != nil {
 		return value, err
 	}
 	defer lock.Close()

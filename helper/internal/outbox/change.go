@@ -72,7 +72,7 @@ func contentHash(record message.Record) string {
 func (s *sender) change(ctx context.Context) error {
 	plan := s.plan
 	changed := func(ctx context.Context) (bool, error) {
-		record, err := fetch(ctx, s.in, plan.Channel, plan.Message, plan.Thread)
+		record, err := s.in.Message(ctx, plan.Channel, plan.Message, plan.Thread)
 		if fault.Is(err, fault.NotFound) {
 			return true, nil
 		}

@@ -90,7 +90,7 @@ func (s *sender) post(ctx context.Context, part markup.Part) error {
 // in it, that is one with the same content which no earlier write accounts for.
 func (s *sender) find(ctx context.Context, part markup.Part, id string, start time.Time) (message.Record, error) {
 	const clockSkew = 5 * time.Minute
-	records, err := allPages(ctx, s.in, slack.PageRequest{
+	records, err := s.in.Slack.AllMessages(ctx, slack.PageRequest{
 		Channel: s.outcome.Channel, Thread: s.plan.Thread, Range: message.Range{Since: message.At(start.Add(-clockSkew))},
 	})
 	earlier, auditErr := s.earlier()

@@ -55,7 +55,7 @@ func (p *planner) locate(ctx context.Context, target message.Target) error {
 func (p *planner) fetchSubject(ctx context.Context, channel string, target message.Target) (message.Record, error) {
 	switch {
 	case target.Message != 0:
-		return fetch(ctx, p.in, channel, target.Message, target.Thread)
+		return p.in.Message(ctx, channel, target.Message, target.Thread)
 	case p.Action != ActionMark:
 		return message.Record{}, nil
 	}

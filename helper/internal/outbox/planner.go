@@ -83,31 +83,6 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	return p.Plan, nil
 }
 
-// fetch asks Slack for one message. thread is its root, where that is known.
-func fetch(ctx context.Context, in *team.Team, channel string, ts, thread message.TS) (message.Record, error) {
-	request := slack.PageRequest{Channel: channel, Thread: cmp.Or(thread, ts), Range: message.Range{Since: ts, Until: ts}}
-	records, err := allPages(ctx, in, request)
-	if err != nil && slack.Code(err) != "thread_not_found" {
-		return message.Record{}, err
-	}
-	for _, record := range records {
-		if record.TS == ts && record.Subtype != "tombstone" || record.TS == ts && record.ReplyCount > 0 {
-			return record, nil
-		}
-	}
-	return message.Record{}, fault.New(fault.NotFound, "there is no message %s/%s", channel, ts).Then("read the conversation for its ts")
-}
-
-func allPages(ctx context.Context, in *team.Team, request slack.PageRequest) (records []message.Record, err error) {
-	for {
-		page, err := in.Slack.Messages(ctx, request)
-		if records = append(records, page.Records...); err != nil || page.Next == "" {
-			return records, err
-		}
-		request.Cursor = page.Next
-	}
-}
-
 // point makes the plan one about the message that the target names, and returns that with its text.
 func (p *planner) point(ctx context.Context, target message.Target) (message.Record, message.Message, error) {
 	if target.Message == 0 {

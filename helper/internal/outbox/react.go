@@ -43,7 +43,7 @@ func (s *sender) react(ctx context.Context) error {
 	_, err := s.follow(ctx)
 	// Slack stores :thumbsup: as :+1:, so the name cannot be looked for.
 	err = settle(err, func(ctx context.Context) (bool, error) {
-		record, err := fetch(ctx, s.in, s.plan.Channel, s.plan.Message, s.plan.Thread)
+		record, err := s.in.Message(ctx, s.plan.Channel, s.plan.Message, s.plan.Thread)
 		return reactionsBy(s.plan.UserID, record) != s.plan.Was, err
 	})
 	if code := slack.Code(err); code == "already_reacted" || code == "no_reaction" {

@@ -147,7 +147,7 @@ func (s *sender) link(ts, thread message.TS) {
 
 // refresh archives a message as it is now.
 func (s *sender) refresh(ctx context.Context, ts message.TS) {
-	record, err := fetch(ctx, s.in, s.outcome.Channel, ts, s.plan.Thread)
+	record, err := s.in.Message(ctx, s.outcome.Channel, ts, s.plan.Thread)
 	if s.link(ts, s.plan.Thread); err == nil {
 		s.keep(ctx, record)
 	}

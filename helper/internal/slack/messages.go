@@ -59,3 +59,14 @@ func (c *Client) Messages(ctx context.Context, wanted PageRequest) (Page, error)
 	page.Records = slices.CompactFunc(page.Records, func(a, b message.Record) bool { return a.TS == b.TS })
 	return page, nil
 }
+
+// AllMessages fetches every page. With an error it returns those that it got.
+func (c *Client) AllMessages(ctx context.Context, wanted PageRequest) (records []message.Record, err error) {
+	for {
+		page, err := c.Messages(ctx, wanted)
+		if records = append(records, page.Records...); err != nil || page.Next == "" {
+			return records, err
+		}
+		wanted.Cursor = page.Next
+	}
+}

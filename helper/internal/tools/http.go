@@ -11,11 +11,9 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/mark3labs/mcp-go/server"
 
@@ -45,11 +43,8 @@ func isLoopback(host string) bool {
 
 // HTTPToken returns the bearer token in the file, and makes one up if there is no file yet.
 func HTTPToken(path string) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), config.DirMode); err != nil {
-		return "", err
-	}
-	lock := flock.New(path+".lock", flock.SetPermissions(config.FileMode))
-	if err := lock.Lock(); err != nil {
+	lock, err := config.Lock(path)
+	if err != nil {
 		return "", err
 	}
 	defer lock.Close()
