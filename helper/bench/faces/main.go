@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ const latency = 100 * time.Millisecond
 
 var (
 	binary = flag.String("binary", "bin/slackhand", "the slackhand to time")
-	sizes  = flag.String("sizes", "3000,300000", "messages in each workspace, which also has a tenth as many people and channels")
+	sizes  = flag.String("sizes", "30000,300000", "messages in each workspace, which also has a tenth as many people and channels")
 	seed   = flag.Uint64("seed", uint64(time.Now().Unix()), "makes the workspaces")
 	runs   = flag.Int("runs", 5, "repeats of each step")
 	only   = flag.String("only", "", "run only the steps whose names hold this")
@@ -32,6 +33,12 @@ var (
 
 func main() {
 	flag.Parse()
+	// Linux maps all of a file that the linker has just written, and counts that as
+	// the process's memory. An installed slackhand is a copy, so a copy is measured.
+	folder := must(os.MkdirTemp("", "slackhand-bench"))
+	defer os.RemoveAll(folder)
+	check(exec.Command("cp", *binary, folder).Run())
+	*binary = filepath.Join(folder, filepath.Base(*binary))
 	for size := range strings.SplitSeq(*sizes, ",") {
 		measure(must(strconv.Atoi(size)))
 	}
