@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"slackhand/helper/internal/mcptest"
 	"slackhand/helper/internal/slacksim"
 )
 
@@ -103,24 +102,16 @@ func TestForumOnTheCommandLine(t *testing.T) {
 
 func TestForumOverMCP(t *testing.T) {
 	sim, aliceAtHome, bobAtHome, incident := forumOfTwo(t)
-	start := func(u *user) agent {
-		client, err := mcptest.Start(u.command("serve", "--approval", "host"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return agent{client, t}
-	}
-	pending := regexp.MustCompile(`(?s)^pending: .*? id=(\w+)\n(.*)\nNext: `)
 	approved := func(a agent, tool string, given arguments, wanted ...string) string {
 		t.Helper()
 		writes := len(sim.Writes())
-		plan := pending.FindStringSubmatch(a.call(tool, given))
+		plan := pendingPlan.FindStringSubmatch(a.call(tool, given))
 		if plan == nil || len(sim.Writes()) != writes {
 			t.Fatalf("%s did not wait for approval", tool)
 		}
 		return a.call("confirm_write", arguments{"id": plan[1], "shown": plan[2]}, wanted...)
 	}
-	alice, bob := start(aliceAtHome), start(bobAtHome)
+	alice, bob := aliceAtHome.agent("--approval", "host"), bobAtHome.agent("--approval", "host")
 	approved(alice, "forum_join", arguments{"channel": "#agent-hub", "as": "alice"}, "is on the forum in #agent-hub")
 	approved(bob, "forum_join", arguments{"channel": "#agent-hub", "as": "bob@desktop", "capabilities": []string{"writing", "go"}})
 	alice.call("forum_who", nil, "bob@desktop", "can do: writing, go")

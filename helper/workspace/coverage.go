@@ -11,15 +11,8 @@ import (
 // coverage is the time for which the archive holds every message of some conversations.
 type coverage syncer.Covered
 
-// maxCoveredSingly is the most conversations whose coverage is worked out one by
-// one. More come from a pattern or from all DMs, so that of all joined ones holds for them.
-const maxCoveredSingly = 50
-
 // coverageOf counts a failure as no coverage, which only makes Slack be asked.
 func coverageOf(ctx context.Context, t *team.Team, channels []string) coverage {
-	if len(channels) > maxCoveredSingly {
-		channels = nil
-	}
 	covered, err := syncer.Coverage(ctx, t, channels)
 	if err != nil {
 		return coverage{}

@@ -9,6 +9,7 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/internal/syncer"
 	"slackhand/helper/message"
 	"slackhand/helper/workspace"
 )
@@ -128,4 +129,23 @@ func TestSearchLosesNothingWhenTheArchiveGrowsBetweenPages(t *testing.T) {
 		})
 		wantEqual(t, sorted(lines(got)), sorted(want))
 	}
+}
+
+func TestASyncedArchiveAnswersAloneOnlyForWhatItCovers(t *testing.T) {
+	o := newOffice(t, session)
+	o.home.Configure("slack.calls_per_minute = 6000\narchive.days = 0")
+	for i := range 60 {
+		o.sim.Post(o.sim.AddChannel(fmt.Sprint("team-", i), o.me), o.me, "deploy")
+	}
+	o.sim.Post(o.sim.AddChannel("team-other", o.ana), o.ana, "deploy")
+	must(syncer.Sync(t.Context(), o.home.Default(), syncer.Options{}))(t)
+	o.sim.ResetCalls()
+	page := must(o.Search(t.Context(), workspace.SearchRequest{Query: "deploy"}))(t)
+	wantEqual(t, page.Source, workspace.Archive)
+	wantNote(t, page.Reach, "joined")
+	wantEqual(t, o.sim.Count("search.messages"), 0)
+
+	wantEqual(t, lines(o.search(t, workspace.SearchRequest{Query: "deploy in:team-other"})), []string{"ana: deploy"})
+	page = must(o.Search(t.Context(), workspace.SearchRequest{Query: "deploy in:team-*", Offline: true}))(t)
+	wantNote(t, page.Reach, "not synced")
 }

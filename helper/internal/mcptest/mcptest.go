@@ -69,5 +69,10 @@ func (c *Client) Call(tool string, arguments map[string]any) (string, error) {
 	return text, err
 }
 
-// Close ends the server's input, and waits for it to exit.
-func (c *Client) Close() error { return errors.Join(c.requests.Close(), c.process.Wait()) }
+// Close ends the server's input, and waits for it to exit. It may be repeated.
+func (c *Client) Close() error {
+	if c.process.ProcessState != nil {
+		return nil
+	}
+	return errors.Join(c.requests.Close(), c.process.Wait())
+}
