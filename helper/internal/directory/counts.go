@@ -32,7 +32,7 @@ func (d *Directory) Counts(ctx context.Context) (counts Counts, ok bool, err err
 		return Counts{}, false, nil
 	}
 	answer, err := d.slack.Call(ctx, "client.counts", slack.Args{"thread_counts_by_channel": true, "org_wide_aware": true})
-	if slack.Refused(err) {
+	if slack.Refused(err) || err == nil && !answer.Get("channels").IsArray() {
 		return Counts{}, false, nil
 	} else if err != nil {
 		return Counts{}, false, err

@@ -88,10 +88,10 @@ func (d *Directory) fetchMembership(ctx context.Context) (membership, error) {
 func (d *Directory) listJoined(ctx context.Context) (listed []gjson.Result, muted []string, err error) {
 	if d.hasSession() {
 		boot, err := d.slack.Call(ctx, "client.userBoot", slack.Args{"return_all_relevant_mpdms": true})
-		if err == nil {
+		if boot.Get("channels").IsArray() {
 			return append(boot.Get("channels").Array(), boot.Get("ims").Array()...), mutedIn(boot), nil
 		}
-		if !slack.Refused(err) {
+		if err != nil && !slack.Refused(err) {
 			return nil, nil, err
 		}
 	}

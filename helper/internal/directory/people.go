@@ -64,7 +64,7 @@ func (d *Directory) fetchPeople(ctx context.Context, ids []string) (found []gjso
 			versions[id] = 0
 		}
 		answer, err := d.slack.Edge(ctx, "users/info", map[string]any{"updated_ids": versions})
-		if !slack.Refused(err) {
+		if answer.Get("results").IsArray() || err != nil && !slack.Refused(err) {
 			return answer.Get("results").Array(), strs(answer.Get("failed_ids")), err
 		}
 	}

@@ -51,7 +51,7 @@ func (p probe) try(ctx context.Context, client *slack.Client, found map[string]s
 	}
 	answer, err := p.ask(ctx, client, args)
 	switch code := slack.Code(err); {
-	case slack.Refused(err) && code != "missing_scope":
+	case slack.Refused(err) && !slack.Bypassed(err) && code != "missing_scope":
 		return hosts.Finding{Name: p.method, Detail: "not offered to this login (" + code + ")"}, err
 	case p.mayMiss && fault.Is(err, fault.NotFound):
 	case err != nil:

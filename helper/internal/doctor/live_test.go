@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/hosts"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
 )
@@ -148,5 +149,17 @@ func TestDoctorNamesEachMissingScope(t *testing.T) {
 	}
 	if got := fmt.Sprint(workspaces(t.Context(), home.Registry)); !strings.Contains(got, "lacks the scopes canvases:read, canvases:write add them") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestLiveTellsAChangedMethodFromARefusedOne(t *testing.T) {
+	for code, fails := range map[string]bool{"invalid_arguments": true, "team_is_restricted": false} {
+		sim, me := furnished(t, slacksim.Options{})
+		sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: code, Method: "edge/users/search"})
+		findings, _ := Live(t.Context(), teamtest.SignedIn(t, sim, me, account.Session).Registry)
+		at := slices.IndexFunc(findings, func(f hosts.Finding) bool { return strings.Contains(f.Detail, code) })
+		if at < 0 || (findings[at].Fix != "") != fails {
+			t.Errorf("%s: got %+v", code, findings)
+		}
 	}
 }

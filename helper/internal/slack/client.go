@@ -97,7 +97,7 @@ func (a Args) encode() (string, error) {
 // fault.RateLimited. A write is never sent again once it may have arrived.
 func (c *Client) Call(ctx context.Context, method string, args Args) (gjson.Result, error) {
 	reply, err := c.callForm(ctx, method, args)
-	return reply.body, err
+	return reply.body, bypassIf(undocumented(method) && failureOf(err).misfit, err)
 }
 
 func (c *Client) callForm(ctx context.Context, method string, args Args) (answer, error) {
@@ -124,7 +124,8 @@ func (c *Client) Edge(ctx context.Context, method string, body any) (gjson.Resul
 		address := "https://edgeapi." + domain(login) + "/cache/" + cmp.Or(login.EnterpriseID, login.TeamID) + "/" + method
 		return request{method: method, url: address, contentType: "application/json", body: string(encoded)}
 	})
-	return reply.body, err
+	// It is another host, which can be blocked or down while the Web API works.
+	return reply.body, bypassIf(!fault.Is(err, fault.RateLimited, fault.AuthFailed), err)
 }
 
 // retryPauses are the waits before a read that broke is tried again.

@@ -22,6 +22,8 @@ type failure struct {
 	code      string // Slack's own name for it
 	unknown   bool   // the request may have taken effect
 	transient bool   // asking again soon may work
+	misfit    bool   // Slack did not understand the request
+	bypass    bool   // a public method should be asked instead
 	cause     error
 }
 
@@ -45,15 +47,32 @@ func Code(err error) string { return failureOf(err).code }
 // Unknown reports whether the request may have taken effect although it failed.
 func Unknown(err error) bool { return failureOf(err).unknown }
 
-// Refused reports whether this login may not use the method at all, so that
-// the caller should take its fallback.
-func Refused(err error) bool { return refusal(Code(err)) }
+// Refused reports whether this login may not use the method at all, or an
+// undocumented one does not work, so that the caller should take its fallback.
+func Refused(err error) bool { return refusal(Code(err)) || Bypassed(err) }
+
+// Bypassed reports whether an undocumented method failed in a way that a public one may not.
+func Bypassed(err error) bool { return failureOf(err).bypass }
 
 func refusal(code string) bool {
 	return strings.HasSuffix(code, "_is_restricted") || slices.Contains([]string{
 		"not_allowed_token_type", "missing_scope", "unknown_method", "method_deprecated", "deprecated_endpoint",
 		"user_is_bot", "plan_upgrade_required", "paid_teams_only", "feature_not_enabled",
 	}, code)
+}
+
+// bypassIf makes an error one that Refused reports.
+func bypassIf(condition bool, err error) error {
+	if cause, ok := errors.AsType[*failure](err); ok && condition && !refusal(cause.code) {
+		cause.bypass = true
+	}
+	return err
+}
+
+// undocumented reports whether only Slack's own client calls the method, so that it can change without notice.
+func undocumented(method string) bool {
+	family, _, _ := strings.Cut(method, ".")
+	return slices.Contains([]string{"client", "subscriptions", "saved", "messages", "drafts", "lists"}, family)
 }
 
 // staleToken reports whether a new token for the same login could help.
@@ -123,7 +142,7 @@ func slackError(method string, answer gjson.Result) *fault.Error {
 		}
 	}
 	code = cmp.Or(quotable(code), "unknown_error")
-	cause := &failure{code: code, text: "Slack answered " + method + " with " + code}
+	cause := &failure{code: code, text: "Slack answered " + method + " with " + code, misfit: strings.HasPrefix(code, "invalid_arg")}
 	if len(details) > 0 {
 		cause.text += " (" + quotable(strings.Join(details, "; ")) + ")"
 	}

@@ -66,6 +66,7 @@ func post(ctx context.Context, client *http.Client, r request) (answer, error) {
 	case !isJSON || response.StatusCode != http.StatusOK || body.Get("ok").Type == gjson.False:
 		accepted := response.StatusCode == http.StatusOK
 		cause := &failure{text: fmt.Sprintf("the answer to %s (HTTP %d) is not one of Slack's", r.method, response.StatusCode), unknown: accepted, transient: accepted}
+		cause.misfit = !accepted
 		return answer{}, cause.as(fault.Unavailable, "check whether a proxy or a network's sign-in page is in the way")
 	}
 	return answer{body, response.Header}, nil
