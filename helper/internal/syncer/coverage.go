@@ -32,6 +32,9 @@ func Coverage(ctx context.Context, t *team.Team, channels []string) (Covered, er
 	} else {
 		span, err = spanOfSome(ctx, t, channels)
 	}
+	if t.Account.Kind == account.Demo { // a real export may begin later than its workspace
+		span.Since = 0
+	}
 	for _, channel := range channels {
 		if err != nil {
 			return Covered{}, err
@@ -72,9 +75,6 @@ func spanOfAll(ctx context.Context, t *team.Team) (message.Range, error) {
 		return message.Range{}, nil
 	}
 	imported, _, err := export.Covered(ctx, t.Archive, "")
-	if t.Account.Kind == account.Demo { // a real export may begin later than its workspace
-		imported.Since = 0
-	}
 	return imported, err
 }
 
