@@ -25,9 +25,10 @@ test-extension: node_modules
 
 lint: lint-go lint-extension lint-release
 
+# The cache holds the paths of findings, so one that checkouts share reports on files that are gone.
 lint-go:
 	@scripts/tools.sh golangci-lint
-	$(TOOLS) golangci-lint run $(PACKAGES)
+	$(TOOLS) GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint" golangci-lint run $(PACKAGES)
 
 lint-extension: node_modules
 	$(TOOLS) npm run typecheck
