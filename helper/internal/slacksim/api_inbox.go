@@ -8,14 +8,6 @@ import (
 	"slackhand/helper/message"
 )
 
-// Follow subscribes a person to a thread, read up to its root. Its author,
-// those who reply and those who are mentioned follow it anyway.
-func (w *Workspace) Follow(channel string, root message.TS, user string) {
-	defer w.lock()()
-	_, p := w.post(channel, root)
-	p.follow(&post{user: user, ts: root})
-}
-
 // Save adds a message to a person's Later list.
 func (w *Workspace) Save(channel string, ts message.TS, user string) {
 	defer w.lock()()

@@ -17,14 +17,6 @@ func (w *Workspace) Edit(channel string, ts message.TS, text string) {
 	w.edit(c, p, with(without(p.raw, "blocks"), "text", text))
 }
 
-// Amend sets one field of a message to a JSON value without marking it as
-// edited, as Slack does when it adds a link preview under "attachments".
-func (w *Workspace) Amend(channel string, ts message.TS, field, value string) {
-	defer w.lock()()
-	c, p := w.post(channel, ts)
-	w.replace(c, p, with(p.raw, field, rawJSON(value)))
-}
-
 func (w *Workspace) edit(c *conversation, p *post, raw string) {
 	w.replace(c, p, with(raw, "edited", object{"user": p.user, "ts": w.tick()}))
 }

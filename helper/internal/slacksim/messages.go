@@ -225,16 +225,6 @@ func (w *Workspace) Texts(channel string) []string {
 	return each(w.Messages(channel), func(r message.Record) string { return gjson.Get(r.Raw, "text").Str })
 }
 
-// Message returns one message, and whether it exists.
-func (w *Workspace) Message(channel string, ts message.TS) (message.Record, bool) {
-	defer w.settled()()
-	c := w.conversation(channel)
-	if c.posts[ts] == nil {
-		return message.Record{}, false
-	}
-	return c.record(ts), true
-}
-
 func (c *conversation) record(ts message.TS) message.Record {
 	record, err := message.ParseRecord(c.ID, string(c.posts[ts].json()))
 	check(err)

@@ -81,9 +81,6 @@ func NewServer(teams *team.Registry, options Options) *Server {
 	return s
 }
 
-// MCP returns the protocol's server, for a client in the same process.
-func (s *Server) MCP() *server.MCPServer { return s.mcp }
-
 // ServeStdio serves one client until its input or ctx ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out, diagnostics io.Writer) error {
 	stdio := server.NewStdioServer(s.mcp)
