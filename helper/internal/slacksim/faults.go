@@ -25,6 +25,7 @@ const (
 	ServerError      FaultKind = "server_error" // 503 with an HTML page
 	ServerErrorAfter FaultKind = "server_error_after"
 	SignInPage       FaultKind = "sign_in_page" // 200 with a sign-in form, and no redirect before it
+	Forbidden        FaultKind = "forbidden"    // 403 with an HTML page
 	SlackError       FaultKind = "slack_error"  // 200 with ok false and the Code
 )
 
@@ -137,6 +138,8 @@ func (f *armedFault) answer(out http.ResponseWriter, in *http.Request) {
 		reply(out, http.StatusTooManyRequests, jsonType, `{"ok":false,"error":"ratelimited"}`)
 	case ServerError, ServerErrorAfter:
 		reply(out, http.StatusServiceUnavailable, htmlType, "<!DOCTYPE html><title>Server Error | Slack</title><h1>Server Error</h1>")
+	case Forbidden:
+		reply(out, http.StatusForbidden, htmlType, "<!DOCTYPE html><title>Forbidden | Slack</title>")
 	case SignInPage:
 		showPage(out, "form", form{Title: "Sign in", Action: "/signin"})
 	case SlackError:

@@ -132,6 +132,12 @@ func (w *Workspace) Redeliver() {
 	}
 }
 
+// Abandon forgets the events that were not acknowledged, as Slack does after its last attempt.
+func (w *Workspace) Abandon() {
+	defer w.lock()()
+	w.envelopes = slices.DeleteFunc(w.envelopes, func(e *envelope) bool { return !e.Acknowledged })
+}
+
 // Disconnect tells each Socket Mode connection why it ends: "warning",
 // "refresh_requested" or "link_disabled". After a warning it stays open.
 func (w *Workspace) Disconnect(reason string) {
