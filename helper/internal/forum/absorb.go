@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/forum/wire"
@@ -28,7 +26,8 @@ func (r *room) absorb(ctx context.Context, known *journal.Contents, records []me
 		if len(versions) > 0 && versions[0].Deleted != isDeleted {
 			changes.SetDeleted(record.TS, isDeleted)
 		}
-		if !isDeleted && !slices.ContainsFunc(versions, func(version *fold.Entry) bool { return version.Edited == record.Edited }) {
+		// An attachment that was withheld may be there now.
+		if version := known.Version(record.TS, record.Edited); !isDeleted && (version == nil || version.Partial) {
 			fresh = append(fresh, record)
 		}
 	}
@@ -47,7 +46,7 @@ func (r *room) absorb(ctx context.Context, known *journal.Contents, records []me
 		return err
 	}
 	for _, entry := range entries {
-		if entry == nil {
+		if entry == nil || entry.Partial && known.Version(entry.TS, entry.Edited) != nil {
 			continue
 		}
 		if entry.TS <= purged {
@@ -92,6 +91,7 @@ func (r *room) entryOf(ctx context.Context, record message.Record, wasEnvelope b
 	// A malformed envelope leaves the entry without a kind, and is counted as such.
 	if !isThere {
 		entry.Envelope, _ = wire.ReadFence(text)
+		entry.Partial = file.Exists() || entry.IsShortened() // a deleted file has no name left
 	} else if entry.Envelope, err = wire.ReadAttachment(file.Get("name").Str, content); err != nil && file.Get("size").Int() != int64(len(content)) {
 		return nil, fault.New(fault.Unavailable, "Slack sent something else in place of %s", file.Get("name").Str).Then("try again, or sign in again")
 	}
@@ -120,20 +120,14 @@ func (r *room) attachmentOf(ctx context.Context, record message.Record) (gjson.R
 	return gjson.Result{}, nil
 }
 
-// mayReadFiles tells one forbidden file, which must not stop the forum, from a login that needs mending.
-func (r *room) mayReadFiles(ctx context.Context) bool {
-	login, err := r.in.Slack.Identify(ctx)
-	return err == nil && (login.Kind == account.Session || slices.Contains(login.Scopes, "files:read"))
-}
-
-// download fails only where a later try may succeed.
+// download does not fail for a file that is gone or forbidden, as one such must not stop the forum.
 func (r *room) download(ctx context.Context, file gjson.Result) (content string, isThere bool, err error) {
 	address := file.Get("url_private").Str
 	if address == "" || file.Get("size").Int() > wire.MaxFile {
 		return "", false, nil
 	}
 	response, err := r.in.Slack.Download(ctx, address)
-	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.AuthFailed) && r.mayReadFiles(ctx) {
+	if fault.Is(err, fault.NotFound, fault.AuthFailed) {
 		return "", false, nil
 	} else if err != nil {
 		return "", false, err

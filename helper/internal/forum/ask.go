@@ -3,13 +3,11 @@ package forum
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"slackhand/helper/fault"
-	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/internal/outbox"
 	"slackhand/helper/message"
@@ -36,14 +34,16 @@ func (f *Forum) Ask(ctx context.Context, request AskRequest) (*outbox.Plan, erro
 		if err != nil {
 			return nil, err
 		}
-		task.Deadline, details = message.At(deadline), append(details, "deadline: "+deadline.Format("2006-01-02 15:04:05 MST"))
+		task.Deadline = message.At(deadline)
+		details = append(details, "deadline: "+deadline.Format("2006-01-02 15:04:05 MST"))
 	}
 	if request.Parent != "" {
-		_, parent, err := f.find(ctx, Scope{}, request.Parent)
+		parent, err := f.open(ctx, Scope{}, request.Parent)
 		if err != nil {
 			return nil, err
 		}
-		task.Parent, task.Depth, details = parent.ID, parent.Depth+1, append(details, "part of: "+parent.ID+" "+parent.Title)
+		task.Parent, task.Depth = parent.task.ID, parent.task.Depth+1
+		details = append(details, "part of: "+task.Parent+" "+titleOf(parent.task))
 	}
 	to, err := f.recipient(ctx, request.Scope, request.To, task.Capability)
 	if err != nil {
@@ -60,7 +60,7 @@ func (f *Forum) Ask(ctx context.Context, request AskRequest) (*outbox.Plan, erro
 	case quoted != "":
 		task.Body += "\n\n" + quoted
 	}
-	return f.plan(ctx, to.room, task, 0, slices.Concat([]string{to.describe(ctx)}, details, sources)...)
+	return f.plan(ctx, to.room, task, 0, slices.Concat(to.describe(ctx), details, sources)...)
 }
 
 func deadlineOf(typed string, now time.Time) (time.Time, error) {
@@ -75,80 +75,4 @@ func deadlineOf(typed string, now time.Time) (time.Time, error) {
 		return time.Time{}, fault.New(fault.Invalid, "the deadline %q cannot be read, or has passed", typed).Then("give an offset such as 2h or 3d, a date, or RFC 3339")
 	}
 	return span.End().Time().Truncate(time.Millisecond), nil
-}
-
-// recipient is one reading of whom a task is for.
-type recipient struct {
-	*room
-	address, capability string
-	agents              []*fold.Agent // who could take it
-}
-
-func meansAnyone(name string) bool { return name == wire.Anyone || strings.EqualFold(name, "anyone") }
-
-// recipient reads a name as an agent's if it can, and otherwise as a capability.
-func (f *Forum) recipient(ctx context.Context, scope Scope, typed, capability string) (recipient, error) {
-	rooms, err := f.joined(ctx, scope)
-	if err != nil {
-		return recipient{}, err
-	}
-	name := strings.TrimPrefix(message.Trim(typed), "@")
-	var named, able []recipient
-	var everyone []string
-	for _, r := range rooms {
-		s, err := r.refreshRoots(ctx)
-		if err != nil {
-			return recipient{}, err
-		}
-		group := recipient{room: r, address: wire.Anyone, capability: capability}
-		if !meansAnyone(name) {
-			group.capability = strings.ToLower(name)
-		}
-		for _, agent := range s.Agents {
-			if agent.Left || r.isMe(agent.Address) {
-				continue
-			}
-			everyone = append(everyone, agent.Address)
-			if bare, _, _ := strings.Cut(agent.Address, "@"); !meansAnyone(name) && (strings.EqualFold(agent.Address, name) || strings.EqualFold(bare, name)) {
-				named = append(named, recipient{r, agent.Address, capability, []*fold.Agent{agent}})
-			}
-			if name != "" && agent.Can(group.capability) && agent.Can(capability) {
-				group.agents = append(group.agents, agent)
-			}
-		}
-		if len(group.agents) > 0 || meansAnyone(name) && len(rooms) == 1 {
-			able = append(able, group)
-		}
-	}
-	if len(named) == 0 {
-		named = able
-	}
-	switch len(named) {
-	case 0:
-		return recipient{}, fault.New(fault.NotFound, "no other agent on the forum is called %q or can do %q", name, cmp.Or(capability, name)).
-			Suggest(everyone...).Then("name an agent that forum_who lists, a capability, or anyone")
-	case 1:
-		return named[0], nil
-	}
-	var candidates []string
-	for _, to := range named {
-		candidates = append(candidates, wire.Addressee(to.address, to.capability)+" ("+to.Label()+")")
-	}
-	return recipient{}, fault.New(fault.Ambiguous, "%q could mean several", name).Suggest(candidates...).Then("give name@host, and the channel if they are in several")
-}
-
-// describe names the people behind the agents, since anyone can register any free name.
-func (to recipient) describe(ctx context.Context) string {
-	if len(to.agents) == 0 {
-		return "for: nobody yet, as no agent on the forum could take it"
-	}
-	var users, names []string
-	for _, agent := range to.agents {
-		users = append(users, agent.User)
-	}
-	nameOf := to.personNames(ctx, users)
-	for _, agent := range to.agents {
-		names = append(names, fmt.Sprintf("%s (Slack user %s)", agent.Address, nameOf(agent.User)))
-	}
-	return "for: " + strings.Join(names, ", ")
 }

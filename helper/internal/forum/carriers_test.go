@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/forum"
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/internal/slacksim"
@@ -86,7 +87,7 @@ func TestAttachmentsThatAreHardToGet(t *testing.T) {
 		t.Errorf("behind a stub: %.200q", got)
 	}
 	deleted := share(slacksim.File{Mode: "tombstone"})
-	if got := bob.show(deleted); !strings.HasSuffix(got.Body, "(the whole text is in forum-"+deleted+".md)") {
+	if got := bob.show(deleted); !got.Partial || !strings.HasSuffix(got.Body, "(the whole text is in forum-"+deleted+".md)") {
 		t.Errorf("%+v", got)
 	}
 	late := share(slacksim.File{})
@@ -94,5 +95,39 @@ func TestAttachmentsThatAreHardToGet(t *testing.T) {
 	_, err := bob.Show(t.Context(), forum.Scope{}, late, 0)
 	if expectFault(t, err, fault.Unavailable, "in place of"); bob.show(late).Body != body {
 		t.Error("a sign-in page was kept in place of the task")
+	}
+}
+
+func TestAForbiddenAttachmentHoldsUpNothingAndIsReadLater(t *testing.T) {
+	for _, kind := range []account.Kind{account.Session, account.User} {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			h := newHub(t)
+			alice, bob := h.agent("alice"), h.person("bob", kind).join("agent-hub")
+			body := strings.Repeat("x", 3000)
+			long := alice.must(alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: "long", Body: body}))
+			short := alice.ask("bob", "short")
+
+			h.Inject(slacksim.Fault{Kind: slacksim.Forbidden, Method: "download"})
+			bob.expectInbox("long open new", "short open new")
+			bob.move("accept", short.ID)
+			if got := bob.show(long.ID); !got.Partial || !strings.HasSuffix(got.Body, ".md)") || !slices.Equal(got.Moves, []string{"decline"}) {
+				t.Errorf("%+v", got)
+			}
+			_, err := bob.plan("accept", long.ID)
+			expectFault(t, err, fault.Unavailable, "withholds the file")
+
+			h.ClearFaults()
+			bob.restarted().move("accept", long.ID)
+			for _, reader := range []*agent{alice, bob} {
+				if got := reader.show(long.ID); got.Body != body || got.Partial || got.Altered || got.Edited {
+					t.Errorf("%s sees %+v", reader.address, got)
+				}
+			}
+			h.Inject(slacksim.Fault{Kind: slacksim.Forbidden, Method: "download"})
+			if got := h.agent("carol").show(long.ID); !got.Partial || got.Altered || got.Claimant != bob.address {
+				t.Errorf("a later reader sees %+v", got)
+			}
+		})
 	}
 }

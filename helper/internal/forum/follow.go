@@ -152,7 +152,7 @@ func (d feed) refresh(ctx context.Context, channels []string) (failure error) {
 	for _, channel := range channels {
 		r, err := d.forum.room(ctx, d.in, channel)
 		if err == nil {
-			err = r.refresh(ctx)
+			err = r.refreshInbox(ctx)
 		}
 		if fault.Is(err, fault.AuthFailed) {
 			return err
@@ -189,12 +189,16 @@ func (f *Forum) await(ctx context.Context, scope Scope, until time.Time, ready f
 	defer cancel()
 	f.follow(ctx, scope, false, func(rooms []*room, lastRead error) bool {
 		failure = lastRead
-		return fault.Is(failure, fault.AuthFailed) || slices.ContainsFunc(rooms, func(r *room) bool {
-			s, err := r.state()
-			return err == nil && ready(r, s)
-		})
+		return fault.Is(failure, fault.AuthFailed) || anyReady(rooms, ready)
 	})
 	return failure
+}
+
+func anyReady(rooms []*room, ready func(*room, state) bool) bool {
+	return slices.ContainsFunc(rooms, func(r *room) bool {
+		s, err := r.state()
+		return err == nil && ready(r, s)
+	})
 }
 
 // Notices calls arrived for each task that reaches the inbox from now on, until

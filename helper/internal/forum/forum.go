@@ -106,6 +106,26 @@ func (f *Forum) joined(ctx context.Context, scope Scope) ([]*room, error) {
 	return rooms, err
 }
 
+// use refreshes the joined channels in scope for a reader, who can make do with a local copy that is not empty.
+func (f *Forum) use(ctx context.Context, scope Scope, refresh func(*room, context.Context) error) ([]*room, error) {
+	rooms, err := f.joined(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	refreshAll(rooms, func(r *room) error { return refresh(r, ctx) })
+	for _, r := range rooms {
+		switch s, err := r.state(); {
+		case err != nil:
+			return nil, err
+		case r.unread == nil:
+			f.showPresence(ctx, r, s)
+		case len(s.read.Entries) == 0:
+			return nil, r.unread
+		}
+	}
+	return rooms, nil
+}
+
 // errElsewhere keeps a model that has named the channel of a task's subject from joining that one.
 func (f *Forum) errElsewhere(ctx context.Context, scope Scope) error {
 	if scope.Channel == "" {

@@ -89,6 +89,30 @@ func TestEndingsAreToldOnce(t *testing.T) {
 	expectFault(t, err, fault.Invalid, "it is expired")
 }
 
+func TestANoteIsNotLostBehindOurOwnMove(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	task := bob.move("accept", alice.ask("bob", "A").ID)
+	alice.move("note", task.ID)
+	bob.move("report", task.ID)
+	if tasks := bob.inbox(forum.InboxRequest{}).Tasks; len(tasks) != 1 || !tasks[0].New || tasks[0].Events[0].Body != "note by alice@host" {
+		t.Errorf("%+v", tasks)
+	}
+	bob.expectInbox()
+}
+
+func TestAPermalinkNamesATask(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	task := alice.ask("bob", "A")
+	accept := bob.move("accept", task.Permalink).Events[0]
+	if got := alice.show(h.Permalink(h.channel, accept.TS)); got.ID != task.ID || got.Claimant != bob.address {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestAddressing(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
@@ -116,6 +140,12 @@ func TestAddressing(t *testing.T) {
 	if err != nil || !strings.Contains(plan.String(), "nobody yet") {
 		t.Errorf("%v, error %v", plan, err)
 	}
+	plan, err = alice.Ask(t.Context(), forum.AskRequest{To: "carol", Title: "t", Capability: "rust"})
+	if err != nil || !strings.Contains(plan.String(), "needs: rust, which that agent does not offer") {
+		t.Errorf("%v, error %v", plan, err)
+	}
+	_, err = alice.Ask(t.Context(), forum.AskRequest{To: "review", Title: "t", Capability: "docs"})
+	expectFault(t, err, fault.Invalid, "one capability")
 }
 
 func TestSeveralChannelsAndWorkspaces(t *testing.T) {

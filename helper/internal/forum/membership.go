@@ -48,18 +48,16 @@ func (f *Forum) Join(ctx context.Context, request JoinRequest) (*outbox.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.refreshRoots(ctx)
+	s, err := r.checkName(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	envelope := wire.Envelope{Kind: wire.Register, From: address, Capabilities: capabilitiesOf(request.Capabilities)}
 	if agent := s.Agent(address); agent != nil {
-		if envelope.From = agent.Address; len(envelope.Capabilities) == 0 {
+		envelope.From = agent.Address // as it was first spelled
+		if len(envelope.Capabilities) == 0 {
 			envelope.Capabilities = agent.Capabilities
 		}
-	}
-	if err := r.checkName(ctx, s, address); err != nil {
-		return nil, err
 	}
 	return f.plan(ctx, r, envelope, 0)
 }
@@ -106,17 +104,25 @@ func capabilitiesOf(typed []string) (capabilities []string) {
 	return capabilities
 }
 
-// checkName refuses a name that this agent cannot have here.
-func (r *room) checkName(ctx context.Context, s state, address string) error {
+// checkName reads the roster, and refuses a name that this agent cannot have here.
+func (r *room) checkName(ctx context.Context, address string) (state, error) {
+	if err := r.refreshRoots(ctx); err != nil {
+		return state{}, err
+	}
+	s, err := r.state()
+	if err != nil {
+		return s, err
+	}
 	if agent := s.Agent(address); agent != nil && agent.User != r.in.Account.UserID {
-		return fault.New(fault.Invalid, "%s belongs to @%s, who registered it first", agent.Address, r.personName(ctx, agent.User)).
+		nameOf := r.personNames(ctx, []string{agent.User})
+		return s, fault.New(fault.Invalid, "%s belongs to @%s, who registered it first", agent.Address, nameOf(agent.User)).
 			Then("join under another name or host")
 	}
 	if r.seat.Address != "" && !r.seat.Left && !r.isMe(address) {
-		return fault.New(fault.Invalid, "this agent is in %s as %s", r.Label(), r.seat.Address).
+		return s, fault.New(fault.Invalid, "this agent is in %s as %s", r.Label(), r.seat.Address).
 			Then("join under that name, or leave first")
 	}
-	return nil
+	return s, nil
 }
 
 // Leave plans the notice that takes this agent off the roster. Its name and its tasks remain.

@@ -60,15 +60,12 @@ func (f *Forum) Move(ctx context.Context, request MoveRequest) (*outbox.Plan, er
 	if request.Failed && kind != wire.Result {
 		return nil, fault.New(fault.Invalid, "only a report can be a failure").Then("use the move report, or leave failed out")
 	}
-	r, task, err := f.find(ctx, request.Scope, request.ID)
+	o, err := f.open(ctx, request.Scope, request.ID)
 	if err != nil {
 		return nil, err
 	}
-	s, task, _, err := r.reread(ctx, task)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.checkMove(s, task, kind); err != nil {
+	r, task := o.room, o.task
+	if err := cmp.Or(r.unread, r.checkMove(o.state, task, kind)); err != nil {
 		return nil, err
 	}
 	if kind.NeedsBody() && strings.TrimSpace(request.Body) == "" {
@@ -77,9 +74,10 @@ func (f *Forum) Move(ctx context.Context, request MoveRequest) (*outbox.Plan, er
 	envelope := wire.Envelope{Kind: kind, Task: task.ID, Body: request.Body, Failed: request.Failed}
 	details := []string{"task: " + task.ID + " from " + task.From + ": " + titleOf(task)}
 	if kind == wire.Accept {
-		if envelope.Hash = task.Hash; task.WasEdited() {
-			details = append(details, "edited: the task's text has changed since it was sent, so read it again")
-		}
+		envelope.Hash = task.Hash
+	}
+	if kind == wire.Accept && task.WasEdited() {
+		details = append(details, "edited: the task's text has changed since it was sent, so read it again")
 	}
 	return f.plan(ctx, r, envelope, task.TS, details...)
 }
@@ -94,9 +92,13 @@ func namesOf(moves []Move) []string {
 
 // allowed is stricter than the fold, which must count what other agents' rules allow.
 func (r *room) allowed(task *fold.Task, me *fold.Agent) (moves []Move) {
-	mayClaim := task.State(r.in.Now()) == fold.Open && !r.isMe(task.From) && (task.To != wire.Anyone || me.Can(task.Capability))
+	if r.seat.Left || task.Finished() {
+		return nil
+	}
+	isCapable := task.To != wire.Anyone || me.Can(task.Capability)
+	mayClaim := task.State(r.in.Now()) == fold.Open && !r.isMe(task.From) && isCapable && !task.Partial
 	for _, move := range Moves {
-		if !r.seat.Left && !task.Finished() && task.Allows(move.kind, me.Address) && (move.kind != wire.Accept || mayClaim) {
+		if task.Allows(move.kind, me.Address) && (move.kind != wire.Accept || mayClaim) {
 			moves = append(moves, move)
 		}
 	}
@@ -111,64 +113,14 @@ func (r *room) checkMove(s state, task *fold.Task, kind wire.Kind) error {
 	if r.seat.Left {
 		return errNotJoined(Scope{Channel: r.Label()})
 	}
+	if kind == wire.Accept && task.Partial && task.Claimant == "" {
+		return fault.New(fault.Unavailable, "task %s cannot be accepted unread: Slack withholds the file with its whole text", task.ID).
+			Then("try again later, or have %s send it anew", task.From)
+	}
 	whose := "for " + wire.Addressee(task.To, task.Capability)
 	if task.Claimant != "" {
 		whose = "claimed by " + task.Claimant
 	}
 	return fault.New(fault.Invalid, "%s cannot %s task %s: it is %s, asked by %s and %s", r.seat.Address, moveName(kind), task.ID, task.State(r.in.Now()), task.From, whose).
 		Then("allowed now: %s", cmp.Or(strings.Join(namesOf(moves), ", "), "no move"))
-}
-
-// find returns the task with an ID, or with a unique start or end of one. Where
-// Slack cannot be asked, it makes do with the local copy.
-func (f *Forum) find(ctx context.Context, scope Scope, typed string) (*room, *fold.Task, error) {
-	const shortest = 4
-	id := strings.ToUpper(message.Trim(typed))
-	if len(id) < shortest {
-		return nil, nil, fault.New(fault.Invalid, "%q is too short for a task's ID", typed).Then("give the ID, or at least %d characters of its start or end", shortest)
-	}
-	rooms, err := f.visited(ctx, scope)
-	if err != nil {
-		return nil, nil, err
-	} else if len(rooms) == 0 {
-		return nil, nil, f.errElsewhere(ctx, scope)
-	}
-	var in *room
-	var found *fold.Task
-	var candidates []string
-	var unread error
-	for _, r := range rooms {
-		s, err := r.refreshRoots(ctx)
-		if s.Forum == nil {
-			return nil, nil, err
-		}
-		unread = cmp.Or(unread, err)
-		for _, task := range s.Tasks {
-			if strings.HasPrefix(task.ID, id) || strings.HasSuffix(task.ID, id) {
-				in, found, candidates = r, task, append(candidates, task.ID+" ("+r.Label()+")")
-			}
-		}
-	}
-	switch {
-	case len(candidates) > 1:
-		return nil, nil, fault.New(fault.Ambiguous, "%d tasks match %s", len(candidates), id).
-			Suggest(candidates[:min(len(candidates), 10)]...).Then("give the whole ID, and the channel if need be")
-	case found == nil:
-		return nil, nil, cmp.Or[error](unread, fault.New(fault.NotFound, "there is no task %s", id).Then("forum_inbox lists the IDs"))
-	}
-	return in, found, nil
-}
-
-// reread reads a task's thread, and returns the task as it is then, with the thread's messages.
-func (r *room) reread(ctx context.Context, task *fold.Task) (state, *fold.Task, []message.Record, error) {
-	s, err := r.state()
-	var thread []message.Record
-	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err == nil {
-		thread, err = r.readThread(ctx, s, cmp.Or(s.Task(task.ID), task))
-	}
-	s, stateErr := r.state()
-	if stateErr != nil {
-		return s, nil, nil, stateErr
-	}
-	return s, cmp.Or(s.Task(task.ID), task), thread, err
 }

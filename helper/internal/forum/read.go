@@ -27,19 +27,23 @@ func (r *room) readHistory(ctx context.Context, span message.Range) ([]message.R
 }
 
 // readThread returns a task's message and its replies, oldest first.
-func (r *room) readThread(ctx context.Context, s state, task *fold.Task) ([]message.Record, error) {
+func (r *room) readThread(ctx context.Context, task *fold.Task) ([]message.Record, error) {
+	known, err := r.journal.Load()
+	if err != nil {
+		return nil, err
+	}
 	var expected []*fold.Entry
 	for _, event := range task.Events {
 		if event.Thread == task.TS {
 			expected = append(expected, event.Entry)
 		}
 	}
-	records, err := r.read(ctx, slack.PageRequest{Channel: r.Channel, Thread: task.TS}, s.read, expected)
+	records, err := r.read(ctx, slack.PageRequest{Channel: r.Channel, Thread: task.TS}, known, expected)
 	if slack.Code(err) == "thread_not_found" { // only the history can prove that the root is gone
 		return r.readHistory(ctx, message.Range{Since: task.TS, Until: task.TS})
 	}
 	var changes journal.Changes
-	if err == nil && len(records) > 0 && records[0].TS == task.TS && repliesOf(records[0]) != s.read.Replies[task.TS] {
+	if err == nil && len(records) > 0 && records[0].TS == task.TS && repliesOf(records[0]) != known.Replies[task.TS] {
 		changes.SetReplies(task.TS, repliesOf(records[0]))
 	}
 	return records, cmp.Or(err, r.journal.Append(&changes))
@@ -54,6 +58,9 @@ func repliesOf(root message.Record) journal.Replies {
 
 // read takes every page of a request into the journal, and marks as deleted what was expected and came on none.
 func (r *room) read(ctx context.Context, request slack.PageRequest, known *journal.Contents, expected []*fold.Entry) ([]message.Record, error) {
+	if err := r.in.NeedLogin("the forum"); err != nil {
+		return nil, err
+	}
 	var records []message.Record
 	var limited bool
 	var unread error // one attachment that cannot be fetched does not hold up the other messages

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/syncer"
@@ -27,89 +27,124 @@ const (
 	wideWindowEvery = time.Minute
 	// lateMessages allows for an upload that appears after a message with a later timestamp.
 	lateMessages = 10 * time.Second
+	// othersThreads is how many threads that are none of ours one roster may read.
+	othersThreads = 10
 
 	parallelReads = 4
 )
 
-// refresh reads what is new in the channel, and in the threads that concern this agent.
-func (r *room) refresh(ctx context.Context) error {
+// refreshAll runs a refresh in all rooms at once, and leaves its failure in each.
+func refreshAll(rooms []*room, refresh func(*room) error) {
+	var reads sync.WaitGroup
+	for _, r := range rooms {
+		reads.Go(func() { r.unread = refresh(r) })
+	}
+	reads.Wait()
+}
+
+// refreshInbox reads what is new in the channel, and in the threads that concern this agent.
+func (r *room) refreshInbox(ctx context.Context) error {
 	s, err := r.state()
-	if err = cmp.Or(r.in.NeedLogin("the forum"), err); err != nil {
+	if err != nil {
 		return err
 	}
 	now, coverage := r.in.Now(), s.read.Coverage
 	since, width := r.window(s, now)
 	isWhole := now.Sub(coverage.Whole.Time()) > wholeEvery
-	if isWhole {
+	if !isWhole && width <= narrowWindow {
+		return r.readSince(ctx, since, coverage, r.follows)
+	}
+
+	markers, err := r.markers(ctx)
+	switch age := now.Sub(coverage.Window.Time()); {
+	case err != nil:
+		return err
+	case isWhole:
 		since, coverage.Whole = 0, message.At(now)
+	case markers != "" && markers == coverage.Markers && age < r.in.Config.Archive.Interval:
+		return nil
+	case markers == "" && age < wideWindowEvery:
+		return r.readSince(ctx, coverage.Through, coverage, r.follows)
 	}
-	if isWhole || width > narrowWindow {
-		markers, err := r.markers(ctx)
-		age := now.Sub(coverage.Window.Time())
-		switch {
-		case err != nil:
-			return err
-		case !isWhole && markers != "" && markers == coverage.Markers && age < r.in.Config.Archive.Interval:
-			return nil
-		case !isWhole && markers == "" && age < wideWindowEvery:
-			since = coverage.Through
-		default:
-			coverage.Markers, coverage.Window = markers, message.At(now)
+	coverage.Markers, coverage.Window = markers, message.At(now)
+	return r.readSince(ctx, since, coverage, r.follows)
+}
+
+// refreshRoster also reads the latest of other agents' threads, in which they may have been seen last.
+func (r *room) refreshRoster(ctx context.Context) error {
+	s, err := r.state()
+	if err != nil {
+		return err
+	}
+	now := r.in.Now()
+	since, width := r.window(s, now)
+	if width > narrowWindow {
+		since = s.read.Coverage.Through
+	}
+	others := 0
+	return r.readSince(ctx, min(since, message.At(now.Add(-fold.Lifetime))), s.read.Coverage, func(s state, task *fold.Task, root message.Record) bool {
+		if r.follows(s, task, root) {
+			return true
 		}
+		others++
+		return others <= othersThreads && isRecent(task, root.LatestReply, now)
+	})
+}
+
+// refreshRoots reads the new agents and tasks, without their threads.
+func (r *room) refreshRoots(ctx context.Context) error {
+	s, err := r.state()
+	if err != nil {
+		return err
 	}
+	return r.readSince(ctx, s.read.Coverage.Through, s.read.Coverage, func(state, *fold.Task, message.Record) bool { return false })
+}
+
+// refreshTask is refreshRoots and a read of the thread of the task that is meant, which it returns.
+// For a task that is known already, the two go together.
+func (r *room) refreshTask(ctx context.Context, meant reference) (thread []message.Record, err error) {
+	s, err := r.state()
+	if err != nil {
+		return nil, err
+	}
+	var meanwhile errgroup.Group
+	known := meant.in(r, s)
+	if len(known) == 1 {
+		meanwhile.Go(func() (err error) {
+			thread, err = r.readThread(ctx, known[0])
+			return err
+		})
+	}
+	err = r.refreshRoots(ctx)
+	if err = cmp.Or(meanwhile.Wait(), err); err != nil || len(known) > 0 {
+		return thread, err
+	}
+	if s, err = r.state(); err != nil {
+		return nil, err
+	}
+	if fresh := meant.in(r, s); len(fresh) == 1 {
+		return r.readThread(ctx, fresh[0])
+	}
+	return nil, nil
+}
+
+// threadFilter says whether a task's thread is worth reading.
+type threadFilter func(s state, task *fold.Task, root message.Record) bool
+
+// readSince reads the history and the wanted threads in it, and then stores the coverage, moved on to what was read.
+func (r *room) readSince(ctx context.Context, since message.TS, coverage journal.Coverage, wanted threadFilter) error {
+	asked := r.in.Now()
 	roots, err := r.readHistory(ctx, message.Range{Since: since})
 	if err != nil {
 		return err
 	}
-	if err := r.readChangedThreads(ctx, roots, r.follows); err != nil {
+	if err := r.readChangedThreads(ctx, roots, wanted); err != nil {
 		return err
 	}
-	return r.cover(advanced(coverage, roots, now))
-}
-
-// refreshRoots is the part of refresh that a move needs: the roster and the tasks, without their threads.
-func (r *room) refreshRoots(ctx context.Context) (state, error) {
-	s, err := r.state()
-	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err != nil {
-		return s, err
-	}
-	now := r.in.Now()
-	roots, err := r.readHistory(ctx, message.Range{Since: s.read.Coverage.Through})
-	if err == nil {
-		err = r.cover(advanced(s.read.Coverage, roots, now))
-	}
-	s, stateErr := r.state()
-	return s, cmp.Or(stateErr, err)
-}
-
-// refreshTask is refreshRoots and, at the same time, a read of the thread of the task with the ID, if there is one.
-func (r *room) refreshTask(ctx context.Context, id string) (state, error) {
-	known, err := r.state()
-	if err = cmp.Or(err, r.in.NeedLogin("the forum")); err != nil {
-		return known, err
-	}
-	var thread errgroup.Group
-	if task := known.Task(id); task != nil {
-		thread.Go(func() error {
-			_, err := r.readThread(ctx, known, task)
-			return err
-		})
-	}
-	s, err := r.refreshRoots(ctx)
-	if err = cmp.Or(thread.Wait(), err); err != nil {
-		return s, err
-	}
-	if known.Task(id) == nil && s.Task(id) != nil { // as after a purge, or in a process that keeps no copy
-		return r.refreshTask(ctx, id)
-	}
-	return r.state()
-}
-
-func advanced(coverage journal.Coverage, roots []message.Record, asked time.Time) journal.Coverage {
 	if len(roots) > 0 {
 		coverage.Through = max(coverage.Through, min(roots[len(roots)-1].TS, message.At(asked.Add(-lateMessages))))
 	}
-	return coverage
+	return r.cover(coverage)
 }
 
 // cover records how far the channel has been read, and pins the names in it.
@@ -123,24 +158,6 @@ func (r *room) cover(coverage journal.Coverage) error {
 		changes.SetCoverage(coverage)
 	}
 	return cmp.Or(r.journal.Append(&changes), r.pin(s))
-}
-
-// use refreshes the room for a reader, who can make do with the local copy. Unread is why Slack could not be asked.
-func (f *Forum) use(ctx context.Context, r *room) (s state, unread, err error) {
-	unread = r.refresh(ctx)
-	if s, err = r.state(); err == nil && len(s.read.Entries) == 0 {
-		err = unread
-	}
-	if err == nil && unread == nil {
-		f.showPresence(ctx, r, s)
-	}
-	return s, unread, err
-}
-
-func (r *room) explain(err error, notes *[]string) {
-	if err != nil {
-		*notes = append(*notes, fmt.Sprintf("%s may be out of date: %v", r.Label(), fault.From(err)))
-	}
 }
 
 // window returns how far back to read, and how many tasks lie there.
@@ -175,7 +192,7 @@ func (r *room) markers(ctx context.Context) (string, error) {
 }
 
 // readChangedThreads reads the wanted threads whose roots show other replies than are known, the most recent first.
-func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, wanted func(state, *fold.Task, message.Record) bool) error {
+func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, wanted threadFilter) error {
 	s, err := r.state()
 	if err != nil {
 		return err
@@ -187,7 +204,7 @@ func (r *room) readChangedThreads(ctx context.Context, roots []message.Record, w
 	for _, root := range roots {
 		if task := s.TaskAt(root.TS); task != nil && ctx.Err() == nil && wanted(s, task, root) {
 			reads.Go(func() error {
-				_, err := r.readThread(ctx, s, task)
+				_, err := r.readThread(ctx, task)
 				return err
 			})
 		}

@@ -3,11 +3,13 @@ package forum
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"slackhand/helper/fault"
 	"slackhand/helper/internal/forum/fold"
 	"slackhand/helper/internal/forum/journal"
 	"slackhand/helper/internal/forum/wire"
@@ -22,6 +24,7 @@ type room struct {
 	in       *team.Team
 	seat     seat
 	seatPath string
+	unread   error // why refreshAll could not bring it up to date
 }
 
 // channelCopy is the local copy of a channel, which all operations of a process share.
@@ -73,6 +76,14 @@ func (r *room) state() (state, error) {
 		r.folded = state{fold.Replay(read.Entries, r.seat.Pinned), read}
 	}
 	return r.folded, nil
+}
+
+// staleness is a note for the reader if the room could not be brought up to date.
+func (r *room) staleness() []string {
+	if r.unread == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s may be out of date: %v", r.Label(), fault.From(r.unread))}
 }
 
 // pin remembers the roster of a channel that was read from its beginning.

@@ -65,23 +65,35 @@ func (f *Forum) Before(ctx context.Context, in *team.Team, plan *outbox.Plan) er
 		return err
 	case memo.Kind != wire.Register && (r.seat.Left || !r.isMe(memo.From)):
 		return errNotJoined(Scope{Channel: r.Label()})
+	case memo.Kind == wire.Register:
+		_, err = r.checkName(ctx, memo.From)
+		return err
 	case memo.Kind == wire.Task || memo.Gone:
 		return nil
 	}
-	s, err := r.refreshTask(ctx, memo.Task)
-	if err != nil {
-		return err
-	}
-	task := s.Task(memo.Task)
+	s, task, err := r.reread(ctx, memo.Task)
 	switch {
-	case memo.Kind == wire.Register:
-		return r.checkName(ctx, s, memo.From)
-	case task == nil:
-		return fault.New(fault.NotFound, "task %s is gone", memo.Task)
+	case err != nil:
+		return err
 	case memo.Kind == wire.Accept && task.Claimant == "" && task.Hash != memo.Hash:
 		return fault.New(fault.Invalid, "task %s was edited meanwhile", task.ID).Then("read it again before accepting it")
 	}
 	return r.checkMove(s, task, memo.Kind)
+}
+
+// reread returns a task as Slack has it now.
+func (r *room) reread(ctx context.Context, id string) (state, *fold.Task, error) {
+	if _, err := r.refreshTask(ctx, reference{id: id}); err != nil {
+		return state{}, nil, err
+	}
+	s, err := r.state()
+	if err == nil && s.Task(id) == nil {
+		err = fault.New(fault.NotFound, "task %s is gone", id)
+	}
+	if err != nil {
+		return state{}, nil, err
+	}
+	return s, s.Task(id), nil
 }
 
 // After reads the channel again, since only its order says whether an envelope
@@ -95,8 +107,10 @@ func (f *Forum) After(ctx context.Context, in *team.Team, plan *outbox.Plan, out
 		result, err = f.vacate(r)
 	case memo.Kind == wire.Register:
 		result, err = f.takeSeat(ctx, r, memo, outcome.TS, plan.Notice != "")
+	case memo.Kind == wire.Task:
+		result, err = r.settleTask(ctx, memo, outcome)
 	default:
-		result, err = r.settle(ctx, memo, outcome)
+		result, err = r.settleMove(ctx, memo)
 	}
 	if err == nil {
 		outcome.Result, outcome.Report = result, result.String()
@@ -105,11 +119,9 @@ func (f *Forum) After(ctx context.Context, in *team.Team, plan *outbox.Plan, out
 }
 
 func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelope, posted message.TS, hasNotice bool) (Membership, error) {
-	s, err := r.refreshRoots(ctx)
-	if err != nil {
+	s, err := r.checkName(ctx, registration.From)
+	if err != nil && s.Forum == nil {
 		err = fault.From(err).Then("the registration was posted, but could not be checked; join again")
-	} else {
-		err = r.checkName(ctx, s, registration.From)
 	}
 	if err != nil || !hasNotice {
 		err = cmp.Or(err, f.Box.RevokeNotice(r.Workspace, r.Channel))
@@ -127,35 +139,44 @@ func (f *Forum) takeSeat(ctx context.Context, r *room, registration wire.Envelop
 	return joined, r.cover(journal.Coverage{Through: s.read.Coverage.Through})
 }
 
-// settle returns the task as the envelope has left it.
-func (r *room) settle(ctx context.Context, sent wire.Envelope, outcome *outbox.Outcome) (Task, error) {
-	id := cmp.Or(sent.Task, sent.ID)
-	s, err := r.refreshTask(ctx, sent.Task)
-	var task *fold.Task
-	if err == nil {
-		task = s.Task(id)
+// settleTask returns a new task as others will read it. None can beat it, so
+// the message that the outbox has archived will do in place of the channel.
+func (r *room) settleTask(ctx context.Context, sent wire.Envelope, outcome *outbox.Outcome) (Task, error) {
+	if !r.absorbArchived(ctx, outcome.TS) {
+		_ = r.refreshRoots(ctx) // the task stands, whether or not it can be read back
 	}
+	if s, err := r.state(); err == nil && s.Task(sent.ID) != nil {
+		return r.describeOne(ctx, s, r.withLastMove(s.Task(sent.ID)))
+	}
+	outcome.Notes = append(outcome.Notes, "Slack does not show the task yet")
+	return Task{Place: r.Place, ID: sent.ID, Title: sent.Title, From: sent.From, To: sent.To, State: fold.Open, Permalink: outcome.Permalink}, nil
+}
+
+func (r *room) absorbArchived(ctx context.Context, ts message.TS) bool {
+	known, err := r.journal.Load()
+	if err != nil || !r.in.Config.Archive.Enabled {
+		return false
+	}
+	record, found, _ := r.in.Archive.Get(ctx, message.Key{Channel: r.Channel, TS: ts})
+	return found && r.absorb(ctx, known, []message.Record{record}, r.in.Now()) == nil
+}
+
+// settleMove returns the task as the move has left it.
+func (r *room) settleMove(ctx context.Context, sent wire.Envelope) (Task, error) {
+	s, task, err := r.reread(ctx, sent.Task)
 	at := -1
-	if task != nil {
+	if err == nil {
 		at = slices.IndexFunc(task.Events, func(event fold.Event) bool { return event.ID == sent.ID && event.User == r.in.Account.UserID })
 	}
 	switch {
-	case sent.Kind == wire.Task && task == nil:
-		outcome.Notes = append(outcome.Notes, "Slack does not show the task yet")
-		return Task{Place: r.Place, ID: id, Title: sent.Title, From: sent.From, To: sent.To, State: fold.Open, Permalink: outcome.Permalink}, nil
-	case sent.Kind == wire.Task:
 	case at < 0:
 		return Task{}, fault.New(fault.Unavailable, "the %s was posted, but Slack does not show yet whether it counts", moveName(sent.Kind)).
-			Then("do not repeat it; open task %s to see", id)
-	case task.Events[at].Flaw != "" && sent.Kind == wire.Accept && task.Claimant != "":
-		return Task{}, fault.New(fault.Invalid, "too late: %s claimed task %s first", task.Claimant, id).Then("leave the work to that agent")
-	case task.Events[at].Flaw != "":
-		return Task{}, fault.New(fault.Invalid, "the %s was posted but does not count (%s): task %s is %s", moveName(sent.Kind), task.Events[at].Flaw, id, task.State(r.in.Now())).
-			Then("open the task to see what happened")
+			Then("do not repeat it; open task %s to see", sent.Task)
+	case task.Events[at].Flaw == "":
+		return r.describeOne(ctx, s, r.withLastMove(task))
+	case sent.Kind == wire.Accept && task.Claimant != "":
+		return Task{}, fault.New(fault.Invalid, "too late: %s claimed task %s first", task.Claimant, task.ID).Then("leave the work to that agent")
 	}
-	described, err := r.describe(ctx, s, []item{{task: task}})
-	if err != nil {
-		return Task{}, err
-	}
-	return described[0], nil
+	return Task{}, fault.New(fault.Invalid, "the %s was posted but does not count (%s): task %s is %s", moveName(sent.Kind), task.Events[at].Flaw, task.ID, task.State(r.in.Now())).
+		Then("open the task to see what happened")
 }

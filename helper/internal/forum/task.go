@@ -1,10 +1,8 @@
 package forum
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"slackhand/helper/internal/forum/fold"
@@ -36,6 +34,8 @@ type Task struct {
 	Edited bool `json:"edited,omitempty"`
 	// Altered is set, and the text withheld, when only a text other than the accepted one is known here.
 	Altered bool `json:"altered,omitempty"`
+	// Partial is set when the body is only the start of the text, as Slack withholds the attached file.
+	Partial bool `json:"partial,omitempty"`
 	// New is set on an arrival that the inbox lists for the first time.
 	New bool `json:"new,omitempty"`
 	// Moves are what this agent may do now.
@@ -67,29 +67,11 @@ type Event struct {
 	Ignored  fold.Flaw  `json:"ignored,omitempty"` // why it does not count; its body is then withheld
 }
 
-// item is a task on its way into a result.
-type item struct {
-	room    *room
-	task    *fold.Task
-	arrival message.TS // of what the other side last did; zero if this agent acted last
-	isNew   bool
-	whole   bool // with all its events
-}
-
 func titleOf(task *fold.Task) string {
 	if task.Altered {
 		return "(changed after it was accepted)"
 	}
 	return task.Title
-}
-
-func (i item) events() []fold.Event {
-	if last := i.task.Last(); !i.whole && last != i.task.Entry {
-		return []fold.Event{{Entry: last}}
-	} else if !i.whole {
-		return nil
-	}
-	return i.task.Events
 }
 
 // describe reads the bodies, and looks up the people, of all the items at once.
@@ -98,7 +80,7 @@ func (r *room) describe(ctx context.Context, s state, items []item) ([]Task, err
 	var users []string
 	for _, i := range items {
 		entries, users = append(entries, i.task.Entry), append(users, i.task.User)
-		for _, event := range i.events() {
+		for _, event := range i.events {
 			entries, users = append(entries, event.Entry), append(users, event.User)
 		}
 	}
@@ -120,13 +102,13 @@ func (r *room) describe(ctx context.Context, s state, items []item) ([]Task, err
 			ID: task.ID, Title: titleOf(task), Body: nextBody(task.Altered), From: task.From, To: task.To, State: task.State(now), Claimant: task.Claimant,
 			Place: r.Place, TS: task.TS, Permalink: message.Permalink(r.in.URL(), r.Channel, task.TS, 0), UserName: nameOf(task.User),
 			Capability: task.Capability, Parent: task.Parent, Depth: task.Depth,
-			Stalled: task.Stalled(now), Overdue: task.Overdue(now), Edited: task.WasEdited(), Altered: task.Altered, New: i.isNew,
+			Stalled: task.Stalled(now), Overdue: task.Overdue(now), Edited: task.WasEdited(), Altered: task.Altered, Partial: task.Partial, New: i.isNew,
 			Moves: namesOf(r.allowed(task, me)),
 		}
 		if task.Deadline != 0 {
 			tasks[at].Deadline = task.Deadline.Time()
 		}
-		for _, event := range i.events() {
+		for _, event := range i.events {
 			tasks[at].Events = append(tasks[at].Events, Event{
 				event.TS, moveName(event.Kind), event.From, nameOf(event.User), nextBody(event.Flaw != ""), event.Failed, event.Flaw,
 			})
@@ -135,38 +117,11 @@ func (r *room) describe(ctx context.Context, s state, items []item) ([]Task, err
 	return tasks, nil
 }
 
-// Show returns a task with its whole thread. It claims nothing. With a wait,
-// it first waits for the next move that another agent makes on the task.
-func (f *Forum) Show(ctx context.Context, scope Scope, id string, wait time.Duration) (Task, error) {
-	until := time.Now().Add(wait)
-	r, task, err := f.find(ctx, scope, id)
+// describeOne is describe for a single item.
+func (r *room) describeOne(ctx context.Context, s state, i item) (Task, error) {
+	described, err := r.describe(ctx, s, []item{i})
 	if err != nil {
 		return Task{}, err
 	}
-	s, task, thread, unread := r.reread(ctx, task)
-	if unread == nil && wait > 0 && !task.Finished() && !r.hasUnlisted(s, task) {
-		known := task.Active
-		if unread = f.await(ctx, Scope{r.Workspace, r.Channel}, until, func(r *room, s state) bool {
-			now := s.Task(task.ID)
-			return now == nil || now.Finished() || now.Active > known && !r.isMe(now.Last().From)
-		}); ctx.Err() == nil {
-			s, task, thread, unread = r.reread(ctx, task)
-		}
-	}
-	if task == nil {
-		return Task{}, unread
-	}
-	described, err := r.describe(ctx, s, []item{{task: task, whole: true}})
-	if err != nil {
-		return Task{}, err
-	}
-	shown := described[0]
-	r.explain(unread, &shown.Notes)
-	thread = slices.DeleteFunc(thread, func(record message.Record) bool { return !record.IsReply() || len(s.read.Versions(record.TS)) > 0 })
-	for _, comment := range r.in.Render(ctx, thread) {
-		shown.Events = append(shown.Events, Event{TS: comment.TS, Move: "comment", UserName: comment.UserName, Body: comment.Text})
-	}
-	slices.SortFunc(shown.Events, func(a, b Event) int { return cmp.Compare(a.TS, b.TS) })
-	opened, _ := r.itemOf(task, r.me(s), r.in.Now())
-	return shown, r.markListed(s, []item{opened})
+	return described[0], nil
 }

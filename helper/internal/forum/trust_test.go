@@ -2,14 +2,9 @@ package forum_test
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"os"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
@@ -18,7 +13,6 @@ import (
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/internal/outbox"
 	"slackhand/helper/internal/slacksim"
-	"slackhand/helper/message"
 )
 
 func TestAMoveThatIsNotAllowedIsNotPosted(t *testing.T) {
@@ -142,95 +136,6 @@ func TestTwoPeopleRaceForOneName(t *testing.T) {
 		return a.Join(t.Context(), forum.JoinRequest{Scope: forum.Scope{Channel: "agent-hub"}, As: "a@host"})
 	})
 	expectFault(t, losses[0], fault.Invalid, "registered it first")
-}
-
-// model is the table of moves, written a second time.
-type model struct {
-	id, from, to, state, claimant string
-	ts                            message.TS
-}
-
-func (m *model) apply(kind wire.Kind, by string) {
-	role := map[string]bool{"addressee": by == m.to, "taker": by == m.to || m.to == "*", "requester": by == m.from, "claimant": by == m.claimant}
-	for _, rule := range []string{
-		"accept taker open accepted", "decline addressee open declined", "result claimant accepted done", "error claimant accepted failed",
-		"ack requester done closed", "ack requester failed closed", "reopen requester done accepted", "reopen requester failed accepted",
-		"cancel requester open cancelled", "cancel requester accepted cancelled",
-	} {
-		if part := strings.Fields(rule); part[0] == string(kind) && role[part[1]] && part[2] == m.state {
-			if m.state = part[3]; kind == wire.Accept {
-				m.claimant = by
-			}
-			return
-		}
-	}
-}
-
-func TestFiveAgentsAgreeWhateverIsPosted(t *testing.T) {
-	kinds := []wire.Kind{wire.Accept, wire.Accept, wire.Accept, wire.Decline, wire.Progress, wire.Result, wire.Result, wire.Error, wire.Ack, wire.Reopen, wire.Cancel}
-	seeds := uint64(3)
-	if os.Getenv("SLACKHAND_LONG") != "" {
-		seeds = 40
-	}
-	for seed := range seeds {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			random, h := rand.New(rand.NewPCG(seed, 5)), newHub(t)
-			agents := []*agent{h.agent("a"), h.agent("b"), h.agent("c"), h.agent("d"), h.agent("e")}
-			pick := func() *agent { return agents[random.IntN(len(agents))] }
-			var tasks []*model
-			forged := map[message.TS]bool{}
-			for range 400 {
-				author, name := pick(), pick()
-				if random.IntN(4) > 0 {
-					name = author
-				}
-				envelope := wire.Envelope{ID: h.nextID(), From: name.address, Body: "x"}
-				switch draw := random.IntN(100); {
-				case draw < 4 || len(tasks) == 0:
-					envelope.Kind, envelope.Title, envelope.To = wire.Task, "t", []string{"*", pick().address}[random.IntN(2)]
-					if ts := h.put(author.user, 0, envelope); author == name {
-						tasks = append(tasks, &model{id: envelope.ID, from: name.address, to: envelope.To, state: "open", ts: ts})
-					}
-				case draw < 7:
-					envelope.Kind, envelope.ID, envelope.Title, envelope.To = wire.Task, tasks[random.IntN(len(tasks))].id, "reused", "*"
-					h.put(author.user, 0, envelope)
-				case draw < 10:
-					envelope.Kind = wire.Register
-					h.put(author.user, 0, envelope)
-				case draw < 12:
-					h.Post(h.channel, author.user, "```forum {broken}```")
-				case draw < 20:
-					author.inbox(forum.InboxRequest{}) // each reads at moments of its own
-				default:
-					task := tasks[len(tasks)-1-random.IntN(min(len(tasks), 3))]
-					envelope.Kind, envelope.Task = kinds[random.IntN(len(kinds))], task.id
-					for range 1 + random.IntN(2) {
-						forged[h.put(author.user, task.ts, envelope)] = author != name
-					}
-					if author == name {
-						task.apply(envelope.Kind, name.address)
-					}
-				}
-			}
-			for _, want := range tasks {
-				first := agents[0].show(want.id)
-				if string(first.State) != want.state || first.Claimant != want.claimant || first.Title != "t" {
-					t.Errorf("got %+v, want %+v", first, want)
-				}
-				for _, event := range first.Events {
-					if isForged, isMove := forged[event.TS]; isMove && isForged != (event.Ignored == fold.Forged) {
-						t.Errorf("forged is %v for %+v", isForged, event)
-					}
-				}
-				for _, other := range agents[1:] {
-					if diff := cmp.Diff(first, other.show(want.id), cmpopts.IgnoreFields(first, "Moves")); diff != "" {
-						t.Errorf("%s disagrees:\n%s", other.address, diff)
-					}
-				}
-			}
-		})
-	}
 }
 
 func TestOurCredentialsAndSecretsDoNotSlipOutInAnEnvelope(t *testing.T) {

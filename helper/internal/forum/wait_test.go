@@ -168,6 +168,33 @@ func TestCallsOfAnInbox(t *testing.T) {
 	}
 }
 
+func TestCallsOfTheOtherOperations(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, _ := h.agent("alice"), h.agent("bob")
+	alice.home.Configure(settings + "[writes]\nauto = ['#agent-hub']\n")
+	task := alice.ask("bob", "the names are known from here on")
+	expect := func(what string, reads int, do func()) {
+		t.Helper()
+		h.ResetCalls()
+		if do(); h.Count("conversations.history", "conversations.replies", "client.counts") != reads {
+			t.Errorf("%s made %v, want %d reads", what, h.Counts(), reads)
+		}
+	}
+	expect("who", 1, func() { alice.who() })
+	expect("an ask", 1, func() { alice.ask("bob", "A") })
+	expect("a move", 4, func() { alice.move("cancel", task.ID) })
+
+	// Neither read of a known task is answered before the other has come.
+	var both sync.WaitGroup
+	both.Add(2)
+	h.OnCall(func(slacksim.Call) {
+		both.Done()
+		both.Wait()
+	})
+	expect("showing", 2, func() { alice.show(task.ID) })
+}
+
 func TestALateReportOnAnOldTaskArrives(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)

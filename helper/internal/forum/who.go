@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"slackhand/helper/internal/forum/fold"
-	"slackhand/helper/message"
 )
 
 // Roster says who is on the forum.
@@ -43,37 +42,19 @@ type Forgery struct {
 
 // Who lists the agents that have not left.
 func (f *Forum) Who(ctx context.Context, scope Scope) (Roster, error) {
-	rooms, err := f.joined(ctx, scope)
+	rooms, err := f.use(ctx, scope, (*room).refreshRoster)
 	if err != nil {
 		return Roster{}, err
 	}
 	roster := Roster{Agents: []Agent{}, Forged: []Forgery{}}
 	for _, r := range rooms {
-		s, unread, err := f.use(ctx, r)
-		if err == nil && unread == nil {
-			unread = r.readOthersThreads(ctx)
-			s, err = r.state()
-		}
+		s, err := r.state()
 		if err != nil {
 			return Roster{}, err
 		}
-		r.explain(unread, &roster.Notes)
 		r.list(ctx, s, &roster)
 	}
 	return roster, nil
-}
-
-// readOthersThreads finds agents who were last seen in a task that is none of ours.
-func (r *room) readOthersThreads(ctx context.Context) error {
-	roots, err := r.readHistory(ctx, message.Range{Since: message.At(r.in.Now().Add(-fold.Lifetime))})
-	if err != nil {
-		return err
-	}
-	allowance := 10
-	return r.readChangedThreads(ctx, roots, func(state, *fold.Task, message.Record) bool {
-		allowance--
-		return allowance >= 0
-	})
 }
 
 func (r *room) list(ctx context.Context, s state, roster *Roster) {
@@ -103,6 +84,7 @@ func (r *room) list(ctx context.Context, s state, roster *Roster) {
 		roster.Forged[at[key]].Count++
 	}
 	roster.Unreadable += s.Unreadable
+	roster.Notes = append(roster.Notes, r.staleness()...)
 }
 
 // personNames looks up all the people at once. An unknown one keeps their ID.
@@ -110,8 +92,4 @@ func (r *room) personNames(ctx context.Context, users []string) func(user string
 	slices.Sort(users)
 	people := r.in.Directory.People(ctx, slices.Compact(users))
 	return func(user string) string { return cmp.Or(people[user].Handle, user) }
-}
-
-func (r *room) personName(ctx context.Context, user string) string {
-	return r.personNames(ctx, []string{user})(user)
 }

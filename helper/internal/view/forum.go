@@ -35,7 +35,7 @@ func Roster(roster forum.Roster) string {
 
 func skipped(text *Text, unreadable int) {
 	if unreadable > 0 {
-		text.Line("note: skipped %s", Count(unreadable, "malformed envelope", "malformed envelopes"))
+		text.Line("note: skipped %s, malformed or in a file that Slack withholds", Count(unreadable, "envelope", "envelopes"))
 	}
 }
 
@@ -115,6 +115,9 @@ func taskHeading(task forum.Task) string {
 	text.Heading(task.Permalink, "from Slack user "+task.UserName, when(task.Parent != "", fmt.Sprintf("part of %s, depth %d", task.Parent, task.Depth)))
 	if task.Altered {
 		text.Line("warning: this task was changed after it was accepted, and the accepted text is not known here")
+	}
+	if task.Partial {
+		text.Line("warning: this is only the start of the task's text, as its file was deleted or is forbidden; an OAuth login needs the scope files:read")
 	}
 	text.End(task.Notes, "")
 	return text.String()

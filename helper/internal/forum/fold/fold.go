@@ -5,7 +5,9 @@ package fold
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
+	"time"
 
 	"slackhand/helper/internal/forum/wire"
 	"slackhand/helper/message"
@@ -20,8 +22,14 @@ type Entry struct {
 	User    string     // the author according to Slack, which no sender can choose
 	Edited  message.TS // when this version was made; zero for the original
 	Deleted bool
+	Partial bool // its attachment could not be read, so it holds at most the start of its body
 	// BodyAt and BodySize locate the body, which a stored entry does not hold.
 	BodyAt, BodySize int64
+}
+
+// isOlderThan reports whether this version was surely made before a moment. Slack times an edit in whole seconds.
+func (e *Entry) isOlderThan(moment message.TS) bool {
+	return e.Edited+message.TS(time.Second/time.Microsecond) <= moment
 }
 
 // Agent is a name on the roster.
@@ -53,7 +61,6 @@ const (
 	Unregistered Flaw = "from an unregistered name"
 	Misplaced    Flaw = "in the wrong thread"
 	Reused       Flaw = "reuses an ID"
-	Edited       Flaw = "edited after it was sent"
 	NotAllowed   Flaw = "not allowed at that point"
 )
 
@@ -101,9 +108,11 @@ func Replay(entries []*Entry, pinned []Agent) *Forum {
 		for end < len(entries) && entries[end].TS == entries[start].TS {
 			end++
 		}
+		r.makePostponed(entries[start].TS)
 		r.apply(entries[start:end])
 		start = end
 	}
+	r.makePostponed(message.Latest)
 	return f
 }
 
@@ -114,9 +123,10 @@ func (f *Forum) enrol(agent *Agent) {
 
 type replay struct {
 	*Forum
-	entries []*Entry
-	spent   map[string]bool   // IDs of accepted tasks whose own message is gone
-	authors map[string]string // who first sent an unedited task with each ID; made when needed
+	entries   []*Entry
+	postponed []*Entry          // moves that are known only as edited, in the order of their edits
+	spent     map[string]bool   // IDs of accepted tasks whose own message is gone
+	originals map[string]*Entry // the first unedited task with each ID; made when needed
 }
 
 // apply takes the versions of one message. Only an open task follows an edit.
@@ -133,8 +143,23 @@ func (r *replay) apply(versions []*Entry) {
 		r.announce(entry)
 	case entry.Kind == wire.Task:
 		r.open(versions)
+	case entry.Edited > entry.TS:
+		r.postpone(entry)
 	default:
 		r.move(entry)
+	}
+}
+
+// postpone has a move count from the time of its edit. Otherwise an old reply
+// could be edited into one that comes before, and so undoes, the moves since.
+func (r *replay) postpone(move *Entry) {
+	at := sort.Search(len(r.postponed), func(i int) bool { return r.postponed[i].Edited > move.Edited })
+	r.postponed = slices.Insert(r.postponed, at, move)
+}
+
+func (r *replay) makePostponed(until message.TS) {
+	for ; len(r.postponed) > 0 && r.postponed[0].Edited <= until; r.postponed = r.postponed[1:] {
+		r.move(r.postponed[0])
 	}
 }
 
@@ -193,18 +218,18 @@ func (r *replay) open(versions []*Entry) {
 	r.tasks[first.ID] = task
 }
 
-// belongsToAnother stops an old message from being edited into someone else's later task.
-func (r *replay) belongsToAnother(task *Entry) bool {
-	if r.authors == nil {
-		r.authors = map[string]string{}
+// belongsToAnother stops an old message from being edited into a task that someone else had sent by then.
+func (r *replay) belongsToAnother(edited *Entry) bool {
+	if r.originals == nil {
+		r.originals = map[string]*Entry{}
 		for _, entry := range r.entries {
-			if entry.Kind == wire.Task && entry.Edited == 0 && entry.Thread == 0 && r.authors[entry.ID] == "" {
-				r.authors[entry.ID] = entry.User
+			if entry.Kind == wire.Task && entry.Edited == 0 && entry.Thread == 0 && r.originals[entry.ID] == nil {
+				r.originals[entry.ID] = entry
 			}
 		}
 	}
-	author := r.authors[task.ID]
-	return author != "" && author != task.User
+	original := r.originals[edited.ID]
+	return original != nil && original.User != edited.User && !edited.isOlderThan(original.TS)
 }
 
 func (r *replay) move(entry *Entry) {

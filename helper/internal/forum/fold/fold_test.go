@@ -50,6 +50,20 @@ func (c *channel) edit(at time.Time, to string) {
 
 func (c *channel) result() *fold.Task { return fold.Replay(c.entries, nil).Task("T") }
 
+// play returns the state and the claimant after moves such as "bob:accept".
+func play(to, moves string) string {
+	c, end := withTask(to), start.Add(time.Hour)
+	for move := range strings.FieldsSeq(moves) {
+		move, isEdited := strings.CutSuffix(move, "*")
+		user, kind, _ := strings.Cut(move, ":")
+		if entry := c.move(user, wire.Kind(kind)); isEdited {
+			entry.Edited = message.At(end)
+		}
+	}
+	task := c.result()
+	return strings.TrimSpace(string(task.State(end)) + " " + task.Claimant)
+}
+
 func TestMoves(t *testing.T) {
 	for _, test := range []struct{ to, moves, want string }{
 		{"bob@h", "", "open"},
@@ -63,13 +77,8 @@ func TestMoves(t *testing.T) {
 		{"BOB@h", "bob:accept", "accepted bob@h"},
 		{"*", "bob:decline eve:accept bob:accept bob:result", "accepted eve@h"},
 	} {
-		c := withTask(test.to)
-		for move := range strings.FieldsSeq(test.moves) {
-			user, kind, _ := strings.Cut(move, ":")
-			c.move(user, wire.Kind(kind))
-		}
-		if task := c.result(); strings.TrimSpace(string(task.State(start.Add(time.Hour)))+" "+task.Claimant) != test.want {
-			t.Errorf("%s: %s %s, want %s", test.moves, task.State(start), task.Claimant, test.want)
+		if got := play(test.to, test.moves); got != test.want {
+			t.Errorf("%s: %s, want %s", test.moves, got, test.want)
 		}
 	}
 }
@@ -79,12 +88,28 @@ func TestFlawedMovesDoNotCount(t *testing.T) {
 		fold.Forged:       func(e *fold.Entry) { e.User = "eve" },
 		fold.Unregistered: func(e *fold.Entry) { e.From = "bob@elsewhere" },
 		fold.Misplaced:    func(e *fold.Entry) { e.Thread-- },
-		fold.Edited:       func(e *fold.Entry) { e.Edited = e.TS + 1 },
 	} {
 		c := withTask(wire.Anyone)
 		spoil(c.move("bob", wire.Accept))
 		if task := c.result(); task.Claimant != "" || task.Events[0].Flaw != want {
 			t.Errorf("claimant %q and flaw %q, want %q", task.Claimant, task.Events[0].Flaw, want)
+		}
+	}
+}
+
+func TestAMoveKnownOnlyAsEditedCountsFromItsEdit(t *testing.T) {
+	// A move with a star is edited after all the others.
+	for _, test := range []struct{ to, moves, want string }{
+		{"*", "eve:accept* bob:accept", "accepted bob@h"},
+		{"*", "eve:accept*", "accepted eve@h"},
+		{"bob@h", "alice:cancel* bob:accept bob:result", "done bob@h"},
+		{"bob@h", "bob:decline* bob:accept", "accepted bob@h"},
+		{"bob@h", "bob:accept bob:error* bob:result alice:ack", "closed bob@h"},
+		{"bob@h", "bob:accept bob:result alice:reopen* alice:ack", "closed bob@h"},
+		{"bob@h", "bob:accept bob:result*", "done bob@h"},
+	} {
+		if got := play(test.to, test.moves); got != test.want {
+			t.Errorf("%s: %s, want %s", test.moves, got, test.want)
 		}
 	}
 }
@@ -153,6 +178,13 @@ func TestAnIDCannotBeTakenOver(t *testing.T) {
 	c.entries = append(c.entries[:3:3], &older, c.task)
 	if from := c.result().From; from != "alice@h" {
 		t.Errorf("the task is from %s", from)
+	}
+
+	c = withTask("bob@h")
+	c.task.Edited = message.At(c.task.TS.Time().Add(time.Second)) // before this reader came
+	c.add("eve", c.task.Envelope)
+	if from := c.result().From; from != "alice@h" {
+		t.Errorf("an edited task went to %s", from)
 	}
 
 	c = withTask("bob@h")

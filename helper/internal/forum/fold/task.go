@@ -130,9 +130,6 @@ func (t *Task) apply(move *Entry) Flaw {
 	terms := *t
 	if move.Kind == wire.Accept && t.state == Open {
 		terms.Entry, terms.Altered = t.versionAcceptedBy(move)
-		if terms.To == wire.Anyone && move.Edited != 0 {
-			return Edited // an old reply could be edited into the first claim
-		}
 	}
 	if !terms.Allows(move.Kind, move.From) {
 		return NotAllowed
@@ -140,7 +137,7 @@ func (t *Task) apply(move *Entry) Flaw {
 	if move.Kind == wire.Accept {
 		t.Entry, t.Altered, t.Claimant = terms.Entry, terms.Altered, move.From
 	}
-	t.state, t.Active = stateAfter(move), move.TS
+	t.state, t.Active = stateAfter(move), max(move.TS, move.Edited)
 	return ""
 }
 
@@ -165,11 +162,11 @@ func (t *Task) hasVersion(version *Entry) bool {
 	return version.Kind == wire.Task && version.ID == t.ID && version.From == t.From
 }
 
-// versionAcceptedBy goes by the accept's hash, and by the time where it has none.
+// versionAcceptedBy goes by the accept's hash, and by the time where there is none to compare.
 func (t *Task) versionAcceptedBy(accept *Entry) (version *Entry, altered bool) {
-	const editClock = message.TS(time.Second / time.Microsecond) // Slack times an edit in whole seconds
 	for _, version = range slices.Backward(t.versions) {
-		if t.hasVersion(version) && (version.Hash == accept.Hash || accept.Hash == "" && version.Edited+editClock <= accept.TS) {
+		byTime := accept.Hash == "" || version.Partial
+		if t.hasVersion(version) && (version.Hash == accept.Hash || byTime && version.isOlderThan(accept.TS)) {
 			return version, false
 		}
 	}

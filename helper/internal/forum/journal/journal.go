@@ -66,6 +66,16 @@ func (c *Contents) Versions(ts message.TS) []*fold.Entry {
 	return c.Entries[start:end]
 }
 
+// Version returns a message as it was after one edit, or nil.
+func (c *Contents) Version(ts, edited message.TS) *fold.Entry {
+	for _, version := range c.Versions(ts) {
+		if version.Edited == edited {
+			return version
+		}
+	}
+	return nil
+}
+
 // Journal is safe for concurrent use.
 type Journal struct {
 	path string
@@ -221,21 +231,23 @@ func (j *Journal) settled() *Contents {
 	return c
 }
 
-// inOrder sorts keys and not entries, which lie far apart in memory, and keeps the first of two equal ones.
+// inOrder sorts keys and not entries, which lie far apart in memory. Of two equal ones it keeps a whole one, or else the first.
 func inOrder(entries []*fold.Entry) []*fold.Entry {
 	type key struct {
 		ts, edited message.TS
-		at         int
+		rank, at   int
 	}
 	keys := make([]key, len(entries))
 	for at, entry := range entries {
-		keys[at] = key{entry.TS, entry.Edited, at}
+		if keys[at] = (key{entry.TS, entry.Edited, at, at}); entry.Partial {
+			keys[at].rank += len(entries)
+		}
 	}
 	slices.SortFunc(keys, func(a, b key) int {
 		if a.ts != b.ts {
 			return cmp.Compare(a.ts, b.ts)
 		}
-		return cmp.Or(cmp.Compare(a.edited, b.edited), cmp.Compare(a.at, b.at))
+		return cmp.Or(cmp.Compare(a.edited, b.edited), cmp.Compare(a.rank, b.rank))
 	})
 	sorted := make([]*fold.Entry, 0, len(keys))
 	for _, k := range slices.CompactFunc(keys, func(a, b key) bool { return a.ts == b.ts && a.edited == b.edited }) {

@@ -17,7 +17,7 @@ import (
 )
 
 func entry(ts message.TS) fold.Entry {
-	return fold.Entry{TS: ts, Thread: 1, Edited: 2, User: "U1", Envelope: wire.Envelope{
+	return fold.Entry{TS: ts, Thread: 1, Edited: 2, User: "U1", Partial: true, Envelope: wire.Envelope{
 		Kind: wire.Task, ID: "id", From: "a@b", Body: "entry\t0\t\r\n" + ts.String(), Capabilities: []string{"go", "code review"}, Gone: true,
 		To: "*", Title: "題", Capability: "go", Deadline: 3, Parent: "parent", Depth: 4, Task: "task", Hash: "hash", Failed: true,
 	}}

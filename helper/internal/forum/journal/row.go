@@ -47,7 +47,7 @@ func (c *Changes) row(kind byte, body string, values ...any) {
 func (c *Changes) Add(e fold.Entry) {
 	values := []any{
 		e.TS, e.Edited, e.Thread, e.User, string(e.Kind), e.ID, e.From, e.Task, e.Hash, e.Failed,
-		e.To, e.Title, e.Capability, e.Deadline, e.Parent, e.Depth, e.Gone, e.Capabilities != nil,
+		e.To, e.Title, e.Capability, e.Deadline, e.Parent, e.Depth, e.Gone, e.Partial, e.Capabilities != nil,
 	}
 	for _, capability := range e.Capabilities {
 		values = append(values, capability)
@@ -104,7 +104,7 @@ func (c *cursor) entry() *fold.Entry {
 	e := &fold.Entry{TS: c.ts(), Edited: c.ts(), Thread: c.ts(), User: c.text()}
 	e.Kind, e.ID, e.From, e.Task, e.Hash, e.Failed = wire.Kind(c.text()), c.text(), c.text(), c.text(), c.text(), c.flag()
 	e.To, e.Title, e.Capability, e.Deadline, e.Parent = c.text(), c.text(), c.text(), c.ts(), c.text()
-	e.Depth, e.Gone = int(c.number()), c.flag()
+	e.Depth, e.Gone, e.Partial = int(c.number()), c.flag(), c.flag()
 	if c.flag() {
 		e.Capabilities = []string{}
 	}

@@ -31,16 +31,23 @@ func (e Envelope) Pack(sent time.Time) Parcel {
 			return Parcel{Text: text}
 		}
 	}
-	parcel := Parcel{FileName: "forum-" + e.ID + ".md"}
+	parcel := Parcel{FileName: e.fileName()}
 	var header strings.Builder
 	for _, field := range e.fields(sent) {
 		header.WriteString(field[0] + ": " + field[1] + "\n")
 	}
 	parcel.File = fmt.Sprintf("---\n%sbytes: %d\n---\n\n%s", header.String(), len(e.Body), e.Body)
-	e.Body = fmt.Sprintf("%.150s… (the whole text is in %s)", strings.ReplaceAll(e.Body, "`", "'"), parcel.FileName)
+	e.Body = fmt.Sprintf("%.150s", strings.ReplaceAll(e.Body, "`", "'")) + e.pointerToFile()
 	parcel.Text = e.fenced(sent)
 	return parcel
 }
+
+func (e Envelope) fileName() string { return "forum-" + e.ID + ".md" }
+
+func (e Envelope) pointerToFile() string { return "… (the whole text is in " + e.fileName() + ")" }
+
+// IsShortened reports whether the body is only what Pack leaves in the fence beside an attachment.
+func (e Envelope) IsShortened() bool { return strings.HasSuffix(e.Body, e.pointerToFile()) }
 
 func (e Envelope) fenced(sent time.Time) string {
 	var pairs []string
