@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -113,4 +114,79 @@ func TestCatchUpDoesNotTakeAFailureForNothingUnread(t *testing.T) {
 	o.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Code: "internal_error", Method: "conversations.history"})
 	_, err := o.CatchUp(t.Context(), workspace.CatchUpRequest{})
 	wantFault(t, err, fault.Unavailable, "internal_error")
+}
+
+// digests follows the cursors to the end.
+func (o *office) digests(t *testing.T, limit int) (all []string) {
+	t.Helper()
+	for request := (workspace.CatchUpRequest{Paging: workspace.Paging{Limit: limit}}); ; {
+		digest := must(o.CatchUp(t.Context(), request))(t)
+		if len(digest.Conversations) > limit {
+			t.Errorf("a page of %d has %d", limit, len(digest.Conversations))
+		}
+		if all, request.Cursor = append(all, summary(digest)...), digest.NextCursor; request.Cursor == "" {
+			return all
+		}
+	}
+}
+
+func TestCatchUpReachesEveryUnreadThread(t *testing.T) {
+	o := newOffice(t, session)
+	o.missSome()
+	want, help := slices.Clone(missed), o.sim.AddChannel("help", o.me, o.ana)
+	for i := range 45 {
+		root := o.sim.Post(help, o.me, "question")
+		if o.sim.Reply(help, root, o.ana, fmt.Sprint(i)); i%9 == 0 {
+			o.sim.Reply(help, root, o.me, "thanks") // which reads it
+		} else {
+			want = append(want, fmt.Sprintf("#help 0/1 [ana: %d]", i))
+		}
+	}
+	for _, limit := range []int{1, 4, 15} {
+		wantEqual(t, sorted(o.digests(t, limit)), sorted(want))
+	}
+}
+
+func TestCatchUpAsksForNoMoreThreadsThanItShows(t *testing.T) {
+	o := newOffice(t, session)
+	o.missSome()
+	help := o.sim.AddChannel("help", o.me, o.ana)
+	for range 35 {
+		o.sim.Reply(help, o.sim.Post(help, o.me, "question"), o.ana, "answer")
+	}
+	digest := must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t)
+	wantEqual(t, len(digest.Conversations), 13)
+	wantEqual(t, o.sim.Counts(), map[string]int{
+		"client.counts": 1, "client.userBoot": 1, "subscriptions.thread.getView": 1, "conversations.history": 3, "edge/users/info": 1,
+	})
+}
+
+func TestCatchUpCountsTheRepliesThatSlacksListLeavesOut(t *testing.T) {
+	o := newOffice(t, session)
+	root := o.sim.Post(o.ops, o.me, "question")
+	o.sim.Reply(o.ops, root, o.bob, "ping <@"+o.me+">")
+	for i := range 7 {
+		o.sim.Reply(o.ops, root, o.ana, fmt.Sprint(i))
+	}
+	wantEqual(t, o.digests(t, 15), []string{"#operations 1/8 [bob: ping @max ana: 3 ana: 4 ana: 5 ana: 6]"})
+
+	o.sim.Inject(slacksim.Fault{Kind: slacksim.RateLimit, RetryAfter: time.Hour, Method: "conversations.replies"})
+	thread := must(o.CatchUp(t.Context(), workspace.CatchUpRequest{}))(t).Conversations[0]
+	wantEqual(t, []any{thread.Count, thread.More}, []any{3, true})
+}
+
+func TestCatchUpFindsAMentionFarBack(t *testing.T) {
+	o := newOffice(t, session)
+	noise := o.sim.AddChannel("noise", o.me, o.bob)
+	o.sim.Mute(noise, o.me)
+	o.sim.Post(noise, o.bob, "ping <@"+o.me+">")
+	o.sim.Post(o.ops, o.bob, "<!here> lunch")
+	for range 150 {
+		o.sim.Post(noise, o.bob, "x")
+		o.sim.Post(o.ops, o.bob, "x")
+	}
+	wantEqual(t, sorted(o.digests(t, 15)), []string{"#noise 1/1 [bob: ping @max]", "#operations 1/151 [bob: @here lunch bob: x bob: x bob: x bob: x]"})
+
+	o.sim.Set(slacksim.TinyPages, true)
+	wantEqual(t, sorted(o.digests(t, 15))[0], "#noise 1/0 []")
 }

@@ -31,9 +31,6 @@ type Unread struct {
 }
 
 func (d *Digest) noteLeft(followed int, left []*lead) {
-	if left[0].err != nil {
-		d.note("stopped early: %v", left[0].err)
-	}
 	if slices.ContainsFunc(left, func(l *lead) bool { return l.blind }) {
 		d.note("looked into %d conversations; %d are not checked yet", followed, len(left))
 	} else {
@@ -51,7 +48,7 @@ func (d *Digest) fill(ctx context.Context, leads []*lead, space room) {
 		l.choose(ctx)
 	}
 	d.noteSetbacks("left out", setbacks)
-	leads = slices.DeleteFunc(leads, func(l *lead) bool { return len(l.records) == 0 })
+	leads = slices.DeleteFunc(leads, func(l *lead) bool { return !l.isWorthShowing() })
 	slices.SortStableFunc(leads, func(a, b *lead) int { return cmp.Compare(a.Rank, b.Rank) })
 	lists := renderEach(ctx, leads, func(l *lead) (*team.Team, []message.Record) { return l.team, l.records })
 	for i, l := range leads {

@@ -37,10 +37,7 @@ type lead struct {
 	err     error
 }
 
-const (
-	countedPerUnread = 100
-	maxThreadPages   = 3
-)
+const countedPerUnread = 100
 
 func newLead(t *team.Team, channel string, order rank) *lead {
 	return &lead{
@@ -49,21 +46,27 @@ func newLead(t *team.Team, channel string, order rank) *lead {
 	}
 }
 
-func leadsOf(ctx context.Context, t *team.Team, reach *Reach) ([]*lead, error) {
+// sidebar is where one workspace has anything unread.
+type sidebar struct {
+	team    *team.Team
+	leads   []*lead
+	threads int  // at most so many followed ones are unread
+	blind   bool // Slack does not say, so every conversation is a lead
+	err     error
+}
+
+func (s *sidebar) load(ctx context.Context) error {
+	t := s.team
 	if err := t.NeedLogin("catching up"); err != nil {
-		return nil, err
+		return err
 	}
-	muted, err := t.Directory.Muted(ctx)
+	counts, muted, ok, err := t.Directory.CountsAndMuted(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	counts, ok, err := t.Directory.Counts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !ok {
-		reach.note("this login is not told what is unread in threads")
-		return blindLeads(ctx, t, muted)
+	if s.blind = !ok; s.blind {
+		s.leads, err = blindLeads(ctx, t, muted)
+		return err
 	}
 	// Slack still tells the user of a mention in a muted channel.
 	unread := slices.DeleteFunc(counts.Conversations, func(count directory.Count) bool {
@@ -74,25 +77,22 @@ func leadsOf(ctx context.Context, t *team.Team, reach *Reach) ([]*lead, error) {
 		ids = append(ids, count.ID)
 	}
 	conversations := t.Directory.Conversations(ctx, ids)
-	var leads []*lead
 	for _, count := range unread {
 		if excluded, err := t.ExcludedID(ctx, count.ID); err != nil {
-			return nil, err
+			return err
 		} else if excluded {
 			continue
 		}
 		l := newLead(t, count.ID, rankOf(conversations[count.ID], count.Mentions))
-		l.LastRead, l.unread.LastRead, l.unread.Mentions, l.muted = count.LastRead, count.LastRead, count.Mentions, slices.Contains(muted, count.ID)
-		leads = append(leads, l)
+		l.LastRead, l.muted = count.LastRead, slices.Contains(muted, count.ID)
+		l.unread.LastRead = count.LastRead
+		if l.Rank != rankDirect { // Slack counts every message of a DM as a mention
+			l.unread.Mentions = count.Mentions
+		}
+		s.leads = append(s.leads, l)
 	}
-	if !counts.UnreadThreads {
-		return leads, nil
-	}
-	threads, err := threadLeads(ctx, t, reach)
-	if err != nil {
-		reach.note("some unread threads are missing: %v", err)
-	}
-	return append(leads, threads...), nil
+	s.threads = counts.UnreadThreads
+	return nil
 }
 
 func rankOf(conversation message.Conversation, mentions int) rank {
@@ -116,49 +116,8 @@ func blindLeads(ctx context.Context, t *team.Team, muted []string) (leads []*lea
 	return leads, err
 }
 
-// threadLeads reads the list of followed threads, which holds their unread replies.
-func threadLeads(ctx context.Context, t *team.Team, reach *Reach) (leads []*lead, err error) {
-	args := slack.Args{"limit": 10}
-	replies := 0
-	for range maxThreadPages {
-		view, err := t.Slack.Call(ctx, "subscriptions.thread.getView", args)
-		if err != nil {
-			return leads, err
-		}
-		for _, thread := range view.Get("threads").Array() {
-			root := thread.Get("root_msg")
-			args["current_ts"] = root.Get("latest_reply").Str
-			l := newLead(t, root.Get("channel").Str, rankThread)
-			l.Thread = message.OptionalTS(root.Get("ts").Str)
-			l.unread.Thread, l.unread.LastRead = l.Thread, message.OptionalTS(root.Get("last_read").Str)
-			for _, raw := range thread.Get("unread_replies").Array() {
-				if record, err := message.ParseRecord(l.Channel, raw.Raw); err == nil {
-					l.records, replies = append(l.records, record), replies+1
-				}
-			}
-			if l.records, err = t.PermittedRecords(ctx, l.records); err != nil {
-				return leads, err
-			}
-			if slices.ContainsFunc(l.records, func(r message.Record) bool { return l.mentionsUser(ctx, r) }) {
-				l.Rank = rankMention
-			}
-			if len(l.records) > 0 {
-				leads = append(leads, l)
-			}
-		}
-		if !view.Get("has_more").Bool() || replies >= int(view.Get("total_unread_replies").Int()) {
-			return leads, nil
-		}
-	}
-	reach.note("older followed threads have unread replies too")
-	return leads, nil
-}
-
-// follow fetches the unread messages.
+// follow fetches the unread messages of a conversation.
 func (l *lead) follow(ctx context.Context) {
-	if l.Thread != 0 {
-		return
-	}
 	if l.blind {
 		conversation, err := l.team.Directory.Refresh(ctx, l.Channel)
 		if l.err = err; err != nil {
@@ -171,7 +130,10 @@ func (l *lead) follow(ctx context.Context) {
 		}
 	}
 	request := slack.PageRequest{Channel: l.Channel, Range: message.Range{Since: l.unread.LastRead + 1}, Limit: countedPerUnread}
-	page, err := fetcher{team: l.team, channel: l.Channel}.page(ctx, request)
+	if l.unread.Mentions > 0 { // one may lie far back
+		request.Limit = slack.MaxPage
+	}
+	page, err := fetcher{team: l.team}.page(ctx, request)
 	l.records, l.unread.More, l.err = page.Records, page.Next != "", err
 }
 
@@ -187,9 +149,6 @@ func (l *lead) choose(ctx context.Context) {
 			others = append(others, record)
 		}
 	}
-	if l.Rank == rankDirect { // Slack counts every message of a DM as a mention
-		l.unread.Mentions = 0
-	}
 	l.unread.Count, l.unread.Mentions = len(mentions)+len(others), max(l.unread.Mentions, len(mentions))
 	if len(mentions) > 0 {
 		l.Rank = min(l.Rank, rankMention)
@@ -197,10 +156,17 @@ func (l *lead) choose(ctx context.Context) {
 	l.records = slices.Concat(mentions, others)[:min(l.unread.Count, shownPerUnread)]
 }
 
-// mentionsUser also counts a user group of theirs and, unless they muted the channel, @channel and @everyone.
+// isWorthShowing holds for a mention that lies beyond what was fetched, too.
+func (l *lead) isWorthShowing() bool {
+	return len(l.records) > 0 || l.unread.More && l.unread.Mentions > 0
+}
+
+// mentionsUser also counts a user group of theirs and, unless they muted the
+// channel, @channel, @everyone and an @here that Slack may have counted.
 func (l *lead) mentionsUser(ctx context.Context, record message.Record) bool {
 	me, mentioned, text := l.team.Account.UserID, markup.References(record.Raw), gjson.Get(record.Raw, "text").Str
-	if slices.Contains(mentioned.People, me) || !l.muted && (strings.Contains(text, "<!channel") || strings.Contains(text, "<!everyone")) {
+	toAll := strings.Contains(text, "<!channel") || strings.Contains(text, "<!everyone") || l.unread.Mentions > 0 && strings.Contains(text, "<!here")
+	if slices.Contains(mentioned.People, me) || toAll && !l.muted {
 		return true
 	}
 	if len(mentioned.Groups) > 0 && l.groups == nil {

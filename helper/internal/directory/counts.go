@@ -1,9 +1,13 @@
 package directory
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
@@ -12,7 +16,8 @@ import (
 // Counts is the state of the user's sidebar: their channels and open DMs.
 type Counts struct {
 	Conversations []Count
-	UnreadThreads bool
+	// UnreadThreads is at least the number of followed threads with unread replies.
+	UnreadThreads int
 }
 
 // Count is the state of one conversation.
@@ -28,6 +33,29 @@ type Count struct {
 // Counts asks for the state of all conversations in one call. It is not ok
 // unless the login is a browser session that Slack answers truly.
 func (d *Directory) Counts(ctx context.Context) (counts Counts, ok bool, err error) {
+	if counts, ok, err = d.askForCounts(ctx); ok {
+		ok, err = d.vouchFor(ctx, counts)
+	}
+	return counts, ok, err
+}
+
+// CountsAndMuted is Counts with the IDs of the muted conversations, which it
+// renews meanwhile if they are old. Only a browser session learns of any.
+func (d *Directory) CountsAndMuted(ctx context.Context) (counts Counts, muted []string, ok bool, err error) {
+	var group errgroup.Group
+	group.Go(func() error {
+		member, err := d.membership(ctx)
+		muted = member.Muted
+		return err
+	})
+	counts, ok, err = d.askForCounts(ctx)
+	if err = cmp.Or(group.Wait(), err); ok && err == nil {
+		ok, err = d.vouchFor(ctx, counts)
+	}
+	return counts, muted, ok, err
+}
+
+func (d *Directory) askForCounts(ctx context.Context) (counts Counts, ok bool, err error) {
 	if !d.hasSession() {
 		return Counts{}, false, nil
 	}
@@ -37,7 +65,12 @@ func (d *Directory) Counts(ctx context.Context) (counts Counts, ok bool, err err
 	} else if err != nil {
 		return Counts{}, false, err
 	}
-	counts.UnreadThreads = answer.Get("threads.has_unreads").Bool()
+	if threads := answer.Get("threads"); threads.Get("has_unreads").Bool() {
+		for _, count := range threads.Get("unread_count_by_channel").Map() { // of threads or of replies; nobody knows
+			counts.UnreadThreads += int(count.Int())
+		}
+		counts.UnreadThreads = cmp.Or(counts.UnreadThreads, math.MaxInt)
+	}
 	for _, raw := range slices.Concat(answer.Get("channels").Array(), answer.Get("mpims").Array(), answer.Get("ims").Array()) {
 		field := raw.Map()
 		counts.Conversations = append(counts.Conversations, Count{
@@ -50,12 +83,16 @@ func (d *Directory) Counts(ctx context.Context) (counts Counts, ok bool, err err
 			Unread:         field["has_unreads"].Bool(),
 		})
 	}
-	// In an Enterprise organisation, Slack can answer about a sibling workspace.
-	if ok, err = d.mostlyJoined(ctx, counts); ok || err != nil {
-		return counts, ok, err
+	return counts, true, nil
+}
+
+// vouchFor reports whether the counts are this workspace's. In an Enterprise organisation, Slack can answer about a sibling.
+func (d *Directory) vouchFor(ctx context.Context, counts Counts) (bool, error) {
+	familiar := func() (bool, error) { return d.mostlyJoined(ctx, counts) }
+	if ok, err := familiar(); ok || err != nil {
+		return ok, err
 	}
-	ok, err = firstToFind(func() (bool, error) { return d.mostlyJoined(ctx, counts) }, func() error { return d.renewJoined(ctx) })
-	return counts, ok, err
+	return firstToFind(familiar, func() error { return d.renewJoined(ctx) })
 }
 
 func (d *Directory) mostlyJoined(ctx context.Context, counts Counts) (bool, error) {

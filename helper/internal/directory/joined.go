@@ -40,12 +40,6 @@ func (d *Directory) Joined(ctx context.Context) ([]message.Conversation, error) 
 	return joined, err
 }
 
-// Muted returns the IDs of the muted conversations. Only a browser session learns of any.
-func (d *Directory) Muted(ctx context.Context) ([]string, error) {
-	member, err := d.membership(ctx)
-	return member.Muted, err
-}
-
 // ExpireJoined makes the next Joined ask Slack, as it must after joining or creating a conversation.
 func (d *Directory) ExpireJoined(ctx context.Context) error {
 	var member membership
