@@ -132,7 +132,7 @@ func (j *job) routineDue() bool {
 
 // catchUp fetches what is newest.
 func (j *job) catchUp(ctx context.Context) error {
-	if j.needsLook() && j.seen.Whole() && j.inDoubt() && !j.Owed {
+	if j.needsLook() && j.seen.Whole() && j.seen.Invalid != j.known().Invalid && !j.Owed { // a deletion may be anywhere
 		j.Owed = j.pass.affords(j.Cost)
 	}
 	if j.Sweep == nil && (j.isNew() || j.Owed && !j.pass.background) {

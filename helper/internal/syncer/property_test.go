@@ -93,18 +93,30 @@ func checkEquality(w *world, seed uint64, kind account.Kind, name slacksim.Switc
 		c.syncBadly(Options{})
 		w.ClearFaults()
 		if marked && c.IntN(2) == 0 {
-			w.sync()
+			w.syncUntilUnflagged()
 			w.wantEqual()
 		}
 		w.Advance(time.Duration(c.IntN(600)) * time.Minute)
 	}
-	w.syncWith(Options{Full: !marked})
+	if marked {
+		w.syncUntilUnflagged()
+	} else {
+		w.syncWith(Options{Full: true})
+	}
 	w.wantEqual()
 	if covered := w.coverage(); covered.Since != 0 || covered.AsOf.IsZero() {
 		w.t.Errorf("coverage = %+v, want all", covered)
 	}
 	if w.sync(); marked {
 		w.wantCalls(1)
+	}
+}
+
+// syncUntilUnflagged waits out the day in which an edit can hide behind a lone reply.
+func (w *world) syncUntilUnflagged() {
+	if w.sync(); w.status().Flagged > 0 {
+		w.Advance(flaggedSweepEvery + time.Minute)
+		w.sync()
 	}
 }
 

@@ -1,7 +1,10 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"slackhand/helper/message"
 )
@@ -15,6 +18,8 @@ const (
 	// An edit or a reaction in a thread does not show in its root, so a look reads the liveliest threads too.
 	livelyWhenPolling = 3
 	livelyWhenMoved   = 10
+	// markerLag is how long after a reply Slack may date the marker that it moves.
+	markerLag = 2 * time.Second
 	// freePlanReach is how much history a plan that hides some still shows.
 	freePlanReach = 90 * day
 )
@@ -25,26 +30,24 @@ func (j *job) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	known, followed := j.known(), heard >= j.Checked
-	if j.Look == nil {
+	known, followed, resumed := j.known(), heard >= j.Checked, j.Look != nil
+	if !resumed {
 		j.Look = &position{Began: j.pass.began, Markers: j.seen, Floor: j.Floor}
 		if j.inDoubt() && !j.pass.background && !j.sweepDue() {
 			j.Look.Spare = sparePagesOfLook
 		}
 	}
-	w := &walker{position: j.Look, job: j, goal: max(j.Newest, j.Floor), livelySince: before(j.pass.began, 14*day)}
-	switch {
-	case !j.inDoubt():
+	w := &walker{position: j.Look, job: j, goal: max(j.Newest, j.Floor)}
+	if !j.inDoubt() {
 		w.limit = smallPage
-	case j.seen.Whole() && !followed:
-		w.lively = livelyWhenMoved
-	case j.seen.Partial && j.pass.background:
-		w.lively, w.livelySince = livelyWhenPolling, before(j.pass.began, day)
-	case j.seen.Partial:
-		w.lively = livelyWhenPolling
 	}
 	if err := w.advance(ctx, allSteps); err != nil {
 		return err
+	}
+	if j.inDoubt() && (resumed || !w.foundOnlyAReply(known)) {
+		if err := j.lookFurther(ctx, w, followed); err != nil {
+			return err
+		}
 	}
 	if w.Markers.Whole() {
 		updated, invalid := w.Markers.Updated != known.Updated, w.Markers.Invalid != known.Invalid
@@ -56,6 +59,40 @@ func (j *job) look(ctx context.Context) error {
 	j.Look = nil
 	j.arrive(w)
 	j.confirm()
+	return nil
+}
+
+// foundOnlyAReply reports whether one new reply, and the root that counts it,
+// are all that a look found, and by the marker's time the last that happened.
+func (w *walker) foundOnlyAReply(known Markers) bool {
+	earlier, now := message.OptionalTS(known.Updated), message.OptionalTS(w.Markers.Updated)
+	return w.Markers.Whole() && w.Markers.Invalid == known.Invalid && w.added <= 1 && w.changedInHistory <= 1 && !w.Removed &&
+		w.latestReply > earlier && w.latestReply >= before(now, markerLag)
+}
+
+// lookFurther seeks the changes that no root shows: by a sweep if that is cheap, and otherwise in the liveliest threads.
+func (j *job) lookFurther(ctx context.Context, w *walker, followed bool) error {
+	count, since := livelyWhenMoved, before(j.pass.began, 14*day)
+	switch {
+	case j.seen.Partial && j.pass.background:
+		count, since = livelyWhenPolling, before(j.pass.began, day)
+	case j.seen.Partial:
+		count = livelyWhenPolling
+	case !j.Owed && j.pass.affords(j.Cost):
+		j.Owed = true
+		return nil
+	case followed:
+		return nil
+	}
+	slices.SortFunc(w.unchanged, func(a, b liveThread) int { return cmp.Compare(b.latest, a.latest) })
+	for _, lively := range w.unchanged[:min(count, len(w.unchanged))] {
+		if lively.latest < since {
+			break
+		}
+		if err := w.fetchThread(ctx, thread{root: lively.root}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

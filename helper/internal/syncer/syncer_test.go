@@ -47,35 +47,46 @@ func TestAnIdleSyncIsOneCallAndANewMessageTwo(t *testing.T) {
 	w.wantEqual()
 }
 
-func TestANewReplyCostsThreeCallsWhereNoOtherThreadIsRead(t *testing.T) {
+func TestANewReplyCostsThreeCalls(t *testing.T) {
 	t.Parallel()
-	for name, otherThreads := range map[string]int{"swept": 0, "looked at": cheapSweep + 5} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t, account.Session)
-			root := w.post(w.ops, 60, "old")
-			w.fill(w.ops, 30, 200)
-			w.threads(w.ops, 20, otherThreads)
-			w.sync()
-			w.Reply(w.ops, root, w.ana, "late")
+	for _, otherThreads := range []int{0, 20, cheapSweep + 5} {
+		w := newWorld(t, account.Session)
+		root := w.post(w.ops, 60, "old")
+		w.fill(w.ops, 30, 200)
+		w.threads(w.ops, 2, otherThreads)
+		w.sync()
+		for _, broadcast := range []bool{false, false, true} {
+			w.Add(slacksim.Message{Channel: w.ops, User: w.ana, Text: "late", Thread: root, Broadcast: broadcast})
 			w.sync()
 			w.wantCalls(3)
 			w.wantEqual()
-		})
+		}
+		w.sync()
+		w.wantCalls(1)
 	}
 }
 
-// This is why a reply does not spare a small conversation its sweep: markers and history are as after the reply alone.
-func TestAnEditBehindAReplyIsFoundAtOnceInASmallConversation(t *testing.T) {
+func TestAnythingBesideAReplyBringsASweepOfASmallConversation(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, account.Session)
 	roots, replies := w.threads(w.ops, 40, 5)
 	w.sync()
-	w.Edit(w.ops, replies[0], "hidden behind the reply")
-	w.Reply(w.ops, roots[4], w.ana, "new")
-	w.sync()
-	w.wantCalls(2 + len(roots))
-	w.wantEqual()
+	reply := func() { w.Reply(w.ops, roots[4], w.ana, "new") }
+	edit := func() { w.Edit(w.ops, replies[0], fmt.Sprint("edited at ", w.Now())) }
+	for _, steps := range [][]func(){
+		{edit},
+		{reply, func() { w.Advance(time.Minute) }, edit},
+		{edit, reply, reply},
+		{edit, func() { w.Post(w.ops, w.ana, "news") }, reply},
+		{edit, func() { w.React(w.ops, roots[1], w.ana, "eyes") }, reply},
+		{reply, func() { w.sync() }, edit},
+	} {
+		for _, step := range steps {
+			step()
+		}
+		w.sync()
+		w.wantEqual()
+	}
 }
 
 func TestAFirstReplyToAnOldMessageArrivesInTheNextSync(t *testing.T) {
@@ -92,7 +103,7 @@ func TestAFirstReplyToAnOldMessageArrivesInTheNextSync(t *testing.T) {
 		}
 		w.wantCalls(7)
 		w.sync()
-		w.wantCalls(4)
+		w.wantCalls(6) // a poll reads those two threads again
 	})
 }
 

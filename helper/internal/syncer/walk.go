@@ -37,8 +37,6 @@ type walker struct {
 	goal        message.TS
 	limit       int // of the first page
 	everyThread bool
-	lively      int // how many threads of the first page are read although they look unchanged
-	livelySince message.TS
 
 	purged  message.TS
 	replies map[message.TS]summed // the stored ones above the position, by root
@@ -47,7 +45,15 @@ type walker struct {
 	oldest  message.TS // the oldest message that Slack has shown
 
 	lastPage, atBeginning, limited bool
+
+	// What this process has met on its way.
+	unchanged               []liveThread // threads that were not read
+	latestReply             message.TS
+	added, changedInHistory int
 }
+
+// liveThread is a root with the time of its latest reply.
+type liveThread struct{ root, latest message.TS }
 
 // summed is what a root says about its replies.
 type summed struct {
@@ -91,7 +97,6 @@ func (w *walker) prepare(ctx context.Context) (err error) {
 	}
 	w.replies, w.oldest = map[message.TS]summed{}, message.Latest
 	if w.Next != 0 {
-		w.lively = 0
 		_, err = w.outline(ctx, message.Range{Since: w.Next + 1})
 	}
 	return err
@@ -151,7 +156,7 @@ func (w *walker) readPage(ctx context.Context) error {
 		w.Spare--
 	}
 	w.chooseThreads(page.Records, shown, message.Range{Since: proven, Until: span.Until})
-	w.limit, w.lively = 0, 0
+	w.limit = 0
 	return nil
 }
 
@@ -173,6 +178,7 @@ func (w *walker) store(ctx context.Context, records []message.Record, stored map
 	}
 	changes, err := w.job.record(ctx, wanted, gone, asked)
 	w.note(changes.Changed, changes.Deleted)
+	w.added, w.changedInHistory = w.added+changes.Added, w.changedInHistory+changes.Changed
 	// A new tombstone is a deletion too.
 	w.Removed = w.Removed || slices.ContainsFunc(records, func(r message.Record) bool { return r.Subtype == tombstone && stored[r.TS] })
 	return shown, err
@@ -184,21 +190,18 @@ func (w *walker) note(changed, deleted int) {
 
 func (w *walker) chooseThreads(records []message.Record, shown map[message.TS]bool, proven message.Range) {
 	floor := max(w.Floor, w.purged+1)
-	var unchanged []message.Record
-	for _, root := range records {
-		stored := w.replies[root.TS]
-		if delete(w.replies, root.TS); root.IsReply() || max(root.LatestReply, stored.latest) < floor && (root.TS < floor || root.ReplyCount == 0) {
-			continue
+	for _, top := range records {
+		stored := w.replies[top.TS]
+		delete(w.replies, top.TS)
+		w.latestReply = max(w.latestReply, top.LatestReply)
+		wanted := max(top.LatestReply, stored.latest) >= floor || top.TS >= floor && top.ReplyCount > 0
+		switch {
+		case top.IsReply() || !wanted:
+		case w.everyThread || top.LatestReply != stored.latest || top.ReplyCount != stored.count && top.TS >= floor:
+			w.threads = append(w.threads, thread{root: top.TS})
+		default:
+			w.unchanged = append(w.unchanged, liveThread{top.TS, top.LatestReply})
 		}
-		if w.everyThread || root.LatestReply != stored.latest || root.ReplyCount != stored.count && root.TS >= floor {
-			w.threads = append(w.threads, thread{root: root.TS})
-		} else if root.LatestReply >= w.livelySince {
-			unchanged = append(unchanged, root)
-		}
-	}
-	slices.SortFunc(unchanged, func(a, b message.Record) int { return cmp.Compare(b.LatestReply, a.LatestReply) })
-	for _, root := range unchanged[:min(w.lively, len(unchanged))] {
-		w.threads = append(w.threads, thread{root: root.TS})
 	}
 	// Replies can outlive their root, and a root can lie below the last page.
 	for root, stored := range w.replies {
@@ -213,13 +216,18 @@ func (w *walker) chooseThreads(records []message.Record, shown map[message.TS]bo
 
 func (w *walker) readThread(ctx context.Context) error {
 	next := w.threads[0]
-	changes, err := w.job.fetchThread(ctx, next)
-	if err != nil {
+	if err := w.fetchThread(ctx, next); err != nil {
 		return err
 	}
-	w.note(changes.Added+changes.Changed, changes.Deleted)
 	if w.threads = w.threads[1:]; next.root >= w.oldest {
 		w.Next = next.root - 1
 	}
 	return nil
+}
+
+func (w *walker) fetchThread(ctx context.Context, wanted thread) error {
+	changes, err := w.job.fetchThread(ctx, wanted)
+	w.note(changes.Added+changes.Changed, changes.Deleted)
+	w.added += changes.Added
+	return err
 }
