@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -50,13 +49,15 @@ type bridge struct {
 	home    string
 	environ []string
 	log     *slog.Logger
+	now     func() time.Time
 	self    account.Account
 	chat    *chat
 	pool    *agent.Pool
 
-	ctx   context.Context // ends when the bridge is to stop
-	fail  context.CancelCauseFunc
-	tasks sync.WaitGroup
+	ctx       context.Context // ends when the bridge is to stop
+	fail      context.CancelCauseFunc
+	tasks     sync.WaitGroup
+	connected chan struct{} // signals each new connection
 
 	mutex     sync.Mutex // taken before a thread's
 	threads   map[message.Key]*thread
@@ -70,7 +71,10 @@ func Run(ctx context.Context, teams *team.Registry, options Options) error {
 	if err = cmp.Or(teams.CheckPersonal(), err); err != nil {
 		return err
 	}
-	b := &bridge{paths: FindPaths(teams.Paths), home: teams.Getenv("HOME"), environ: options.Environ, log: options.Log, threads: map[message.Key]*thread{}}
+	b := &bridge{
+		paths: FindPaths(teams.Paths), home: teams.Getenv("HOME"), environ: options.Environ, log: options.Log, now: teams.Now,
+		connected: make(chan struct{}, 1), threads: map[message.Key]*thread{},
+	}
 	all.Bridge.AgentCmd = cmp.Or(options.AgentCmd, all.Bridge.AgentCmd)
 	if b.settings, err = checkSettings(all.Bridge, teams.Paths, b.home); err != nil {
 		return err
@@ -137,6 +141,7 @@ func (b *bridge) serve(network *slack.Network, appToken string) (err error) {
 	if err := b.resume(); err != nil {
 		return err
 	}
+	b.tasks.Go(func() { b.fail(b.catchUp()) })
 	return b.listen(b.ctx, network, appToken)
 }
 
@@ -160,6 +165,12 @@ func (b *bridge) resume() error {
 		t.state.Pending = slices.DeleteFunc(t.state.Pending, func(event json.RawMessage) bool {
 			return !b.allows(gjson.GetBytes(event, "user").Str) || !b.serves(t.state.Root.Channel)
 		})
+		isFresh := func(event json.RawMessage) bool {
+			return !b.isStale(message.OptionalTS(gjson.GetBytes(event, "ts").Str))
+		}
+		if len(t.state.Pending) > 0 && !slices.ContainsFunc(t.state.Pending, isFresh) {
+			t.state.Pending, t.state.Missed = nil, true
+		}
 		if t.root = t.state.Root; t.state.unfinished() {
 			b.wake(t)
 		}
@@ -173,53 +184,4 @@ func (b *bridge) wake(t *thread) {
 		b.threads[t.root] = t
 		b.tasks.Go(t.work)
 	}
-}
-
-// accept stores a message that is meant for the agent, once, and acts on it.
-func (b *bridge) accept(event gjson.Result) error {
-	record, err := message.ParseRecord(event.Get("channel").Str, event.Raw)
-	if err != nil || !message.IsConversationID(record.Channel) || !fromPerson(event) || record.User == b.self.UserID {
-		return nil
-	}
-	mention := "<@" + b.self.UserID + ">"
-	addressed := isDM(record.Channel) || event.Get("type").Str == "app_mention" || strings.Contains(event.Get("text").Str, mention)
-	if !b.allows(record.User) || !b.serves(record.Channel) {
-		if addressed {
-			b.log.Info("ignored a message, as its user or channel is not allowed", "user", record.User, "channel", record.Channel)
-		}
-		return nil
-	}
-
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	root := message.Key{Channel: record.Channel, TS: cmp.Or(record.ThreadTS, record.TS)}
-	t := b.threads[root]
-	if t == nil {
-		t = b.newThread(root)
-		if joined, err := jsonfile.Read(b.paths.threadFile(root), formatVersion, &t.state); err != nil || !joined && !addressed {
-			return err
-		}
-	}
-	stop := strings.EqualFold(strings.Trim(strings.ReplaceAll(event.Get("text").Str, mention, ""), " \u00a0\n.,:!"), "stop")
-	if fresh, err := t.admit(record, stop); err != nil || !fresh {
-		return err
-	}
-	if !stop {
-		b.wake(t)
-		return nil
-	}
-	for _, other := range b.threads {
-		// Outside a thread, stop means all of the conversation's.
-		if other == t || !record.IsReply() && other.root.Channel == root.Channel {
-			other.stop()
-		}
-	}
-	return nil
-}
-
-// fromPerson tells what someone has just written from edits, notices and the words of bots.
-func fromPerson(event gjson.Result) bool {
-	return slices.Contains([]string{"message", "app_mention"}, event.Get("type").Str) &&
-		slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, event.Get("subtype").Str) &&
-		event.Get("bot_id").Str == "" && !event.Get("bot_profile").IsObject()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"log/slog"
 	"strings"
 	"time"
@@ -152,6 +153,26 @@ func (c *chat) read(ctx context.Context, root message.Key) ([]message.Record, er
 	}
 	page, err := c.client.Messages(ctx, wanted)
 	return page.Records, err
+}
+
+// list yields the items under a key in every page of a method's answer. An error is the last thing that it yields.
+func (c *chat) list(ctx context.Context, method string, args slack.Args, key string) iter.Seq2[gjson.Result, error] {
+	return func(yield func(gjson.Result, error) bool) {
+		args["limit"] = slack.MaxPage
+		for more := true; more; more = args["cursor"] != "" {
+			page, err := c.client.Call(ctx, method, args)
+			if err != nil {
+				yield(gjson.Result{}, err)
+				return
+			}
+			for _, item := range page.Get(key).Array() {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			args["cursor"] = page.Get("response_metadata.next_cursor").Str
+		}
+	}
 }
 
 // markers finds the bot's own messages.

@@ -130,15 +130,12 @@ func (t *thread) whereToAsk(ctx context.Context, speaker string) (message.Key, e
 // hasApprover assumes so where Slack does not say.
 func (t *thread) hasApprover(ctx context.Context) bool {
 	ctx = slack.WaitUntil(ctx, time.Now().Add(10*time.Second))
-	for cursor := ""; ; {
-		page, err := t.chat.client.Call(ctx, "conversations.members", slack.Args{"channel": t.root.Channel, "limit": slack.MaxPage, "cursor": cursor})
-		if err != nil || slices.ContainsFunc(page.Get("members").Array(), func(id gjson.Result) bool { return t.approves(id.Str) }) {
+	for member, err := range t.chat.list(ctx, "conversations.members", slack.Args{"channel": t.root.Channel}, "members") {
+		if err != nil || t.approves(member.Str) {
 			return true
 		}
-		if cursor = page.Get("response_metadata.next_cursor").Str; cursor == "" {
-			return false
-		}
 	}
+	return false
 }
 
 // press hands an approver's verdict to its open question. Any other press changes nothing.

@@ -40,8 +40,8 @@ type prompt struct {
 	speaker string // who wrote the latest message
 }
 
-// compose never lets in a word of someone who is not allowed, not even their name.
-func (t *thread) compose(ctx context.Context, session *agent.Session, pending []json.RawMessage, known map[message.TS]bool) (next prompt) {
+// buildPrompt never lets in a word of someone who is not allowed, not even their name.
+func (t *thread) buildPrompt(ctx context.Context, session *agent.Session, pending []json.RawMessage, known map[message.TS]bool) (next prompt) {
 	records, fresh, notes := t.gather(ctx, pending)
 	next.speaker = records[len(records)-1].User
 	files := attachments{bridge: t.bridge, folder: session.Spec.Files, images: session.Images}

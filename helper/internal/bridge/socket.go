@@ -44,6 +44,10 @@ func (b *bridge) receive(event socketmode.Event) string {
 	switch data := event.Data.(type) {
 	case *socketmode.ConnectedEvent:
 		b.log.Info("connected", "workspace", b.self.TeamName, "bot", b.self.UserName)
+		select {
+		case b.connected <- struct{}{}:
+		default:
+		}
 	case *slackgo.ConnectionErrorEvent:
 		b.log.Warn("cannot connect to Slack", "error", agent.Redact(data.Error()), "retry_in", data.Backoff)
 	case *socketmode.ErrorBadMessage: // slack-go does not know every block that a message can hold

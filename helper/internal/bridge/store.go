@@ -36,7 +36,9 @@ func (p Paths) threadFile(root message.Key) string {
 	return filepath.Join(p.Threads, threadName(root)+".json")
 }
 
-// formatVersion is the layout of the thread files and of the token file.
+func (p Paths) bookmarkFile() string { return p.Threads + ".json" }
+
+// formatVersion is the layout of all the bridge's files.
 const formatVersion = 1
 
 // state is all that a thread needs to go on after the bridge was killed.
@@ -48,6 +50,7 @@ type state struct {
 	Known map[message.TS]bool `json:"known,omitempty"`
 	// Pending holds the events of those that have not been put to the agent yet.
 	Pending   []json.RawMessage `json:"pending,omitempty"`
+	Missed    bool              `json:"missed,omitempty"`    // the thread is to be told that a message was not put to the agent
 	Turns     []time.Time       `json:"turns,omitempty"`     // when those of the last hour began
 	Refused   time.Time         `json:"refused,omitzero"`    // when the thread was last told of its cap
 	Answer    *answer           `json:"answer,omitempty"`    // the one that is not wholly in Slack yet
@@ -62,8 +65,11 @@ type answer struct {
 	Note  string `json:"note,omitempty"` // the bridge's own words
 }
 
+// waits reports whether a message still needs its answer.
+func (s *state) waits() bool { return len(s.Pending) > 0 || s.Missed }
+
 func (s *state) unfinished() bool {
-	return len(s.Pending) > 0 || s.Answer != nil || len(s.Questions) > 0
+	return s.waits() || s.Answer != nil || len(s.Questions) > 0
 }
 
 // show notes what a session has been sent. A new session has seen nothing else.

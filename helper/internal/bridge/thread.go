@@ -59,25 +59,42 @@ func (t *thread) save() error {
 }
 
 // admit reports whether the message is new.
-func (t *thread) admit(record message.Record, stop bool) (bool, error) {
+func (t *thread) admit(record message.Record, want intent) (bool, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if _, known := t.state.Known[record.TS]; known {
 		return false, nil
 	}
-	if t.state.Known[record.TS] = false; !stop {
+	t.state.Known[record.TS] = false
+	switch want {
+	case toAnswer:
 		t.state.Pending = append(t.state.Pending, json.RawMessage(record.Raw))
 		if t.prompted && t.FollowUp == "cancel" && !t.capped() {
 			t.cancel(superseded)
 		}
+	case toExcuse:
+		t.state.Missed = true
+	case toStop:
 	}
 	return true, t.save()
+}
+
+func (t *thread) hasNewerThan(ts message.TS) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	for known := range t.state.Known {
+		if known > ts {
+			return true
+		}
+	}
+	return false
 }
 
 // stop also drops the messages that wait. The agent sees them with the next one.
 func (t *thread) stop() {
 	_ = t.update(func(s *state) {
-		if s.Pending = nil; t.cancel != nil {
+		s.Pending, s.Missed = nil, false
+		if t.cancel != nil {
 			t.cancel(stopped)
 		}
 	})
@@ -90,7 +107,7 @@ func (t *thread) capped() bool {
 }
 
 func (t *thread) work() {
-	t.recover()
+	t.finishLeftovers()
 	for t.hasWork() {
 		ctx, cancel := context.WithCancelCause(t.ctx)
 		result, err := t.begin(cancel)
@@ -112,10 +129,10 @@ func (t *thread) hasWork() bool {
 	defer t.bridge.mutex.Unlock()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.ctx.Err() == nil && len(t.state.Pending) == 0 {
+	if t.ctx.Err() == nil && !t.state.waits() {
 		delete(t.threads, t.root)
 	}
-	return t.ctx.Err() == nil && len(t.state.Pending) > 0
+	return t.ctx.Err() == nil && t.state.waits()
 }
 
 // begin counts a turn, or returns the answer that refuses it.
@@ -124,8 +141,10 @@ func (t *thread) begin(cancel context.CancelCauseFunc) (next answer, err error) 
 	err = t.update(func(s *state) {
 		t.cancel, t.prompted = cancel, false
 		switch {
-		case len(s.Pending) == 0:
+		case !s.waits():
 			next.Ended, next.Note = true, string(stopped)
+		case len(s.Pending) == 0:
+			next.Ended, next.Note = true, excuse
 		case t.capped():
 			s.Pending, next.Ended = nil, true
 			// Saying it once keeps the notices from feeding a loop themselves.
@@ -137,7 +156,7 @@ func (t *thread) begin(cancel context.CancelCauseFunc) (next answer, err error) 
 		default:
 			s.Turns = append(s.Turns, time.Now())
 		}
-		s.Answer = new(next)
+		s.Answer, s.Missed = new(next), false
 	})
 	return next, err
 }
@@ -154,9 +173,9 @@ func (t *thread) conclude(out *reply, result answer) {
 	}
 }
 
-// recover finishes what an earlier run has left in Slack. It does not put
+// finishLeftovers completes what an earlier run has left in Slack. It does not put
 // the same messages to the agent again, which may have acted on them.
-func (t *thread) recover() {
+func (t *thread) finishLeftovers() {
 	t.mutex.Lock()
 	left, questions := t.state.Answer, slices.Clone(t.state.Questions)
 	t.mutex.Unlock()

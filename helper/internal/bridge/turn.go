@@ -121,7 +121,7 @@ func (t *thread) converse(ctx context.Context, session *agent.Session, turn *age
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
-		next = t.compose(ctx, session, pending, known)
+		next = t.buildPrompt(ctx, session, pending, known)
 		if err := t.update(func(s *state) {
 			// What has arrived meanwhile joins this prompt.
 			if taken = ctx.Err() == nil && len(s.Pending) == len(pending); taken {
