@@ -148,6 +148,7 @@ func TestSplitTargets(t *testing.T) {
 	for list, want := range map[string][]string{
 		"ops,dev": {"ops", "dev"}, "#ops #dev\r\n'qa', ": {"#ops", "#dev", "qa"}, " , ": nil,
 		"@ana,@bob": {"@ana,@bob"}, "@ana, @bob": {"@ana", "@bob"}, "ops,@ana,@bob,dev": {"ops", "@ana,@bob", "dev"},
+		"#ops @Ana García": {"#ops", "@Ana García"}, "@ana @bob": {"@ana,@bob"}, "https://a.b/c https://d.e/f": {"https://a.b/c", "https://d.e/f"},
 	} {
 		if diff := cmp.Diff(want, SplitTargets(list)); diff != "" {
 			t.Errorf("SplitTargets(%q):\n%s", list, diff)

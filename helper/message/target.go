@@ -108,10 +108,13 @@ func PersonName(typed string) string {
 	return Trim(strings.TrimLeft(strings.Trim(Trim(name), "<>"), "@"))
 }
 
-// SplitTargets separates the targets of a list at commas and line ends. It
-// leaves @ana,@bob whole, which is one group DM.
+// spaceBetween finds the spaces that cannot be part of a name.
+var spaceBetween = strings.NewReplacer(" #", "\n#", " https://", "\nhttps://", " @", ",@")
+
+// SplitTargets separates the targets of a list at commas, line ends, and spaces
+// before a #, an @ or a link. It leaves @ana,@bob whole, which is one group DM.
 func SplitTargets(list string) (targets []string) {
-	for line := range strings.Lines(strings.ReplaceAll(list, " #", "\n#")) {
+	for line := range strings.Lines(spaceBetween.Replace(list)) {
 		afterPerson := false
 		for part := range strings.SplitSeq(Trim(line), ",") {
 			isPerson := strings.HasPrefix(part, "@")

@@ -54,7 +54,8 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	if message.Trim(request.Since) == "" {
 		cursor.Range.Since = message.At(min(cursor.Range.End()+1, message.At(c.teams.Now())).Time().AddDate(0, 0, -7))
 	}
-	if err := c.redeemCursor("a", request.Cursor, &cursor); err != nil {
+	operation := operationOn("a", message.PersonName(request.Person))
+	if err := c.redeemCursor(operation, request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
 	t, err := c.teams.Team(request.Workspace)
@@ -84,7 +85,7 @@ func (c *Client) Activity(ctx context.Context, request ActivityRequest) (*Page, 
 	around.load(ctx, hits)
 	delivered := page.addClusters(ctx, hits, around, feeds.shown(), space)
 	if next, more := feeds.after(hits[delivered:], page.Messages); more {
-		page.NextCursor = c.issueCursor("a", next)
+		page.NextCursor = c.issueCursor(operation, next)
 	}
 	groupByConversation(page.Messages)
 	return page, nil

@@ -29,7 +29,9 @@ func (c coverage) holds(t *team.Team, span message.Range) bool {
 // date records how old the archive is that answered.
 func (p *Reach) date(t *team.Team, covered coverage) {
 	origin := p.drawsOn(t)
-	if covered.AsOf.IsZero() {
+	if !t.Config.Archive.Enabled {
+		p.note("archive.enabled is false, so the archive of %s holds nothing new", t.Account.Name)
+	} else if covered.AsOf.IsZero() {
 		p.note("the archive of %s is not synced for this, so it holds only what was read before", t.Account.Name)
 	}
 	if !covered.AsOf.IsZero() && message.At(covered.AsOf) < p.Range.Since {

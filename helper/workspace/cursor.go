@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,6 +27,12 @@ const (
 
 var errForeignCursor = fault.New(fault.Invalid, "the cursor is not one that this request returned in the last week").
 	Then("repeat the request unchanged with the whole cursor, or start again without it")
+
+// operationOn extends an operation's letter by what was asked, so that a cursor does not serve another question.
+func operationOn(letter string, question ...string) string {
+	words := strings.Fields(strings.ToLower(strings.Join(question, " ")))
+	return fmt.Sprintf("%s%03x", letter, crc32.ChecksumIEEE([]byte(strings.Join(words, " ")))&0xfff)
+}
 
 // encodeCursor writes an operation's letter and its position as JSON, which holds no text and no secret.
 func encodeCursor(operation string, position any) string {

@@ -38,10 +38,12 @@ type provenance struct {
 	source       Source
 	trouble      error // why Slack was passed over
 	hiddenByPlan bool
+	expired      bool // the archive has older messages than Slack
 }
 
 func (p *provenance) credit(other provenance) {
-	p.source, p.trouble, p.hiddenByPlan = p.source.and(other.source), cmp.Or(p.trouble, other.trouble), p.hiddenByPlan || other.hiddenByPlan
+	p.source, p.trouble = p.source.and(other.source), cmp.Or(p.trouble, other.trouble)
+	p.hiddenByPlan, p.expired = p.hiddenByPlan || other.hiddenByPlan, p.expired || other.expired
 }
 
 func oldestFirst(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) }
@@ -66,7 +68,11 @@ func (f fetcher) history(ctx context.Context, span message.Range, want int) (fet
 	var storeErr error
 	answer.records, storeErr = f.withDeleted(ctx, answer.records, archive.Filter{Range: read, HistoryOnly: true})
 	slices.SortFunc(answer.records, newestFirst)
-	if err = cmp.Or(err, storeErr); err != nil || !answer.hiddenByPlan || older.IsEmpty() {
+	if err = cmp.Or(err, storeErr); err != nil || answer.more || older.IsEmpty() {
+		return answer, err
+	}
+	if !answer.hiddenByPlan {
+		answer.expired, err = f.hasExpired(ctx, older)
 		return answer, err
 	}
 	hidden, err := f.storedHistory(ctx, older, want)
@@ -74,6 +80,14 @@ func (f fetcher) history(ctx context.Context, span message.Range, want int) (fet
 		answer.records, answer.more, answer.source = append(answer.records, hidden.records...), hidden.more, Mixed
 	}
 	return answer, err
+}
+
+// hasExpired reports whether the archive has messages from a time in which Slack has none. They
+// are not shown with Slack's, since only a sync can tell retention from a deletion.
+func (f fetcher) hasExpired(ctx context.Context, span message.Range) (bool, error) {
+	span = span.Intersect(message.Range{Until: message.At(f.team.Now().AddDate(0, 0, -1))}) // no policy is shorter
+	records, err := f.team.Archive.List(ctx, archive.Filter{Channels: []string{f.channel}, Range: span, HistoryOnly: true, Limit: 1})
+	return len(records) > 0, err
 }
 
 func (f fetcher) liveHistory(ctx context.Context, span message.Range, want int) (fetched, error) {

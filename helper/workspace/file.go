@@ -148,10 +148,11 @@ const (
 func (c *Client) ReadWithFiles(ctx context.Context, request ReadRequest) (*Page, []*File, error) {
 	ctx = c.begin(ctx)
 	page, err := c.Read(ctx, request)
-	if err != nil || len(request.Targets) != 1 || request.Cursor != "" {
+	targets := request.targets()
+	if err != nil || len(targets) != 1 || request.Cursor != "" {
 		return page, nil, err
 	}
-	target, _ := parseTarget(request.Targets[0]) // Read has accepted it
+	target, _ := parseTarget(targets[0]) // Read has accepted it
 	space, _ := request.room(usualReadLimit)
 	var shared []message.File
 	for _, m := range page.Messages {
@@ -162,7 +163,7 @@ func (c *Client) ReadWithFiles(ctx context.Context, request ReadRequest) (*Page,
 	shared = slices.DeleteFunc(slices.Clone(shared), func(f message.File) bool {
 		return f.Size > maxAttachmentBytes || files.KindOf(f.MIMEType) == files.Other
 	})
-	t, err := c.teams.For(request.Workspace, target)
+	t, err := c.teamOf(ctx, request.Workspace, target)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -30,7 +30,7 @@ func (c *Client) findFile(ctx context.Context, request FileRequest, resumed stri
 	if err != nil {
 		return nil, "", err
 	}
-	t, err := c.teams.For(request.Workspace, target)
+	t, err := c.teamOf(ctx, request.Workspace, target)
 	if err != nil {
 		return nil, "", err
 	}

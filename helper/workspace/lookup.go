@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/directory"
 	"slackhand/helper/internal/nearest"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
@@ -60,6 +62,8 @@ type lookup struct {
 	target       message.Target
 	cursor, next listCursor
 	space        room
+	began        time.Time
+	onlyJoined   bool // no other conversations were sought
 }
 
 const usualLookupLimit = 100
@@ -83,14 +87,15 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 	if lookups[kind] == nil {
 		return nil, fault.New(fault.Invalid, "cannot look up %q", request.Kind).Suggest(slices.Sorted(maps.Keys(lookups))...)
 	}
-	l := &lookup{LookupRequest: request}
+	l := &lookup{LookupRequest: request, began: c.teams.Now().Truncate(time.Microsecond)}
 	if l.Query = message.Trim(l.Query); kind != "people" {
 		l.Query = strings.Join(strings.Fields(l.Query), " ")
 	}
 	if l.space, err = request.room(usualLookupLimit); err != nil {
 		return nil, err
 	}
-	if err := c.redeemCursor("l", request.Cursor, &l.cursor); err != nil {
+	operation := operationOn("l", kind, l.Query, l.Type)
+	if err := c.redeemCursor(operation, request.Cursor, &l.cursor); err != nil {
 		return nil, err
 	}
 	if kind == "members" || kind == "reactions" {
@@ -101,15 +106,37 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 	if l.team, err = c.teamOf(ctx, request.Workspace, l.target); err != nil {
 		return nil, err
 	}
-	if l.Scope, l.Source = kind, Live; l.team.Slack == nil {
+	if l.Scope = kind; l.team.Slack == nil {
 		l.Source = Archive
 	}
 	l.drawsOn(l.team)
 	if err := lookups[kind](l, ctx); err != nil {
 		return nil, err
 	}
-	l.NextCursor = c.issueListCursor("l", l.next)
+	l.Source, l.NextCursor = cmp.Or(l.Source, Live), c.issueListCursor(operation, l.next)
 	return &l.Listing, nil
+}
+
+// dateBy credits the listing to Slack or to the archive, by when Slack gave a part of it.
+func (l *lookup) dateBy(given time.Time) {
+	if !given.Before(l.began) {
+		l.Source = l.Source.and(Live)
+		return
+	}
+	l.Source = l.Source.and(Archive)
+	if origin := l.drawsOn(l.team); given.Unix() > 1 && (origin.AsOf.IsZero() || given.Before(origin.AsOf)) {
+		origin.AsOf = given
+	}
+}
+
+// dateList fails for a list that no export holds and Slack was never asked for, which is not an empty one.
+func (l *lookup) dateList(ctx context.Context, list directory.List) error {
+	given := l.team.Directory.ListedAt(ctx, list)
+	if given.IsZero() {
+		return l.team.NeedLogin("listing the " + l.Scope)
+	}
+	l.dateBy(given)
+	return nil
 }
 
 func (l *lookup) groups(ctx context.Context) error {
@@ -121,8 +148,11 @@ func (l *lookup) groups(ctx context.Context) error {
 	if len(groups) == 1 && len(l.Groups) == 1 { // one group is worth the names of its members
 		members := l.Groups[0].Users
 		l.People = l.profiles(ctx, members[:min(len(members), l.space.bytes/profileBytes, usualLookupLimit)])
+		if len(l.People) < len(members) {
+			l.note("only the first %d members are named", len(l.People))
+		}
 	}
-	return err
+	return cmp.Or(err, l.dateList(ctx, directory.GroupList))
 }
 
 func (l *lookup) emoji(ctx context.Context) error {
@@ -139,5 +169,5 @@ func (l *lookup) emoji(ctx context.Context) error {
 		emoji = nearest.Rank(query, emoji, func(e Emoji) []string { return []string{e.Name} })
 	}
 	l.Emoji, l.next = pageOf(emoji, l.cursor, "", l.space, func(e Emoji) int { return len(e.Name+e.Alias) + 8 })
-	return err
+	return cmp.Or(err, l.dateList(ctx, directory.EmojiList))
 }

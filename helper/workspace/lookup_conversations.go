@@ -3,10 +3,12 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/directory"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/nearest"
 	"slackhand/helper/internal/team"
@@ -17,6 +19,8 @@ import (
 type Place struct {
 	message.Conversation
 	Label string `json:"label"`
+	// NotJoined differs from !Joined for an imported workspace, which does not know what the user has joined.
+	NotJoined bool `json:"-"`
 }
 
 // maxUncounted bounds the calls made to learn member counts that Slack's list left out.
@@ -26,6 +30,9 @@ func (l *lookup) conversations(ctx context.Context) error {
 	kind := message.Kind(strings.ToLower(message.Trim(l.Type)))
 	if !slices.Contains([]message.Kind{"", message.Public, message.Private, message.DM, message.GroupDM}, kind) {
 		return fault.New(fault.Invalid, "type must be public, private, dm or group_dm, not %q", l.Type)
+	}
+	if _, err := path.Match(l.Query, ""); err != nil {
+		return fault.New(fault.Invalid, "%q is not a valid pattern", l.Query).Then("use * for any text, as in team-*")
 	}
 	found, next, err := l.candidates(ctx)
 	if err != nil {
@@ -43,6 +50,9 @@ func (l *lookup) conversations(ctx context.Context) error {
 	case isGlob(query):
 		found = slices.DeleteFunc(found, func(c message.Conversation) bool { return !team.MatchesGlob(query, c) })
 	default:
+		if kind.IsDirect() {
+			l.learnParticipants(ctx, found)
+		}
 		known := l.team.Offline()
 		found = nearest.Rank(query, found, func(c message.Conversation) []string { return []string{known.Label(ctx, c), c.ID} })
 	}
@@ -52,17 +62,28 @@ func (l *lookup) conversations(ctx context.Context) error {
 	found, l.next = pageOf(found, l.cursor, next, l.space, func(c message.Conversation) int {
 		return lineBytes + len(c.Name) + len(cmp.Or(c.Topic, c.Purpose))
 	})
-	var people []string
-	for _, conversation := range found {
-		people = append(people, l.team.Directory.Participants(ctx, conversation)...)
-	}
-	l.team.Directory.People(ctx, people) // in one call, where each label would make its own
+	l.learnParticipants(ctx, found)
 	l.Conversations = make([]Place, len(found))
 	for i, c := range found {
 		c.Topic, c.Purpose = markup.Printable(markup.Text(c.Topic, nil)), markup.Printable(markup.Text(c.Purpose, nil))
-		l.Conversations[i] = Place{c, l.team.Label(ctx, c)}
+		l.Conversations[i] = Place{c, l.team.Label(ctx, c), !c.Joined && l.team.Slack != nil}
+		if known, ok, _ := l.team.Archive.Conversation(ctx, c.ID); ok {
+			l.dateBy(known.Seen)
+		}
+	}
+	if l.onlyJoined && l.Query != "" && len(found) == 0 {
+		l.note("only the conversations that you have joined were searched; repeat with unjoined for the others")
 	}
 	return nil
+}
+
+// learnParticipants takes one call, where each label would make its own.
+func (l *lookup) learnParticipants(ctx context.Context, conversations []message.Conversation) {
+	var people []string
+	for _, conversation := range conversations {
+		people = append(people, l.team.Directory.Participants(ctx, conversation)...)
+	}
+	l.team.Directory.People(ctx, people)
 }
 
 func isGlob(query string) bool { return strings.ContainsAny(query, "*?[") }
@@ -81,6 +102,11 @@ func shelfOf(c message.Conversation) int {
 // candidates returns the conversations to choose from, and the cursor of Slack's next page of them.
 func (l *lookup) candidates(ctx context.Context) (found []message.Conversation, next string, err error) {
 	var searched bool
+	if message.IsConversationID(l.Query) {
+		if conversation, err := l.team.Directory.Conversation(ctx, l.Query); err == nil {
+			return []message.Conversation{conversation}, "", nil
+		}
+	}
 	if l.Query != "" && !isGlob(l.Query) {
 		if found, searched, err = l.team.Directory.SearchChannels(ctx, strings.TrimPrefix(l.Query, "#")); err != nil {
 			l.note("channels that you have not joined are missing: %v", err)
@@ -92,6 +118,10 @@ func (l *lookup) candidates(ctx context.Context) (found []message.Conversation, 
 		}
 	}
 	joined, err := l.team.Directory.Joined(ctx)
+	if l.team.Slack != nil && err == nil {
+		l.onlyJoined = !searched && !l.Unjoined
+		l.dateBy(l.team.Directory.ListedAt(ctx, directory.JoinedList))
+	}
 	isJoined := map[string]bool{}
 	for _, conversation := range joined {
 		isJoined[conversation.ID] = true

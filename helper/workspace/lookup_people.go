@@ -48,12 +48,21 @@ func (l *lookup) people(ctx context.Context) error {
 	for i, person := range people {
 		l.People[i].Person = person
 	}
+	l.datePeople(ctx)
 	if len(people) <= maxDetailed {
 		if err := l.addFields(ctx); err != nil {
 			l.note("custom profile fields are missing: %v", err)
 		}
 	}
 	return nil
+}
+
+func (l *lookup) datePeople(ctx context.Context) {
+	for _, person := range l.People {
+		if known, ok, _ := l.team.Archive.Person(ctx, person.ID); ok {
+			l.dateBy(known.Seen)
+		}
+	}
 }
 
 func (l *lookup) addFields(ctx context.Context) error {
@@ -118,7 +127,10 @@ func (l *lookup) members(ctx context.Context) error {
 	}
 	l.Scope = "members of " + l.team.Label(ctx, conversation)
 	ids, l.next = pageOf(ids, l.cursor, next, l.space, func(string) int { return profileBytes })
-	l.People = l.profiles(ctx, ids)
+	if l.People = l.profiles(ctx, ids); l.team.Slack != nil {
+		l.Source = Live
+	}
+	l.datePeople(ctx)
 	return nil
 }
 

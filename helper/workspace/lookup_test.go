@@ -3,8 +3,10 @@ package workspace_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
 	"slackhand/helper/message"
 	"slackhand/helper/workspace"
@@ -105,4 +107,52 @@ func TestNothingListsAVeryLargeWorkspace(t *testing.T) {
 		wantEqual(t, len(o.lookUp(t, workspace.LookupRequest{Kind: "conversations"})), 4)
 		o.wantNoListing(t)
 	}
+}
+
+func TestLookupSaysHowOldItsAnswerIs(t *testing.T) {
+	for _, request := range []workspace.LookupRequest{{Kind: "conversations"}, {Kind: "people", Query: "ana"}, {Kind: "groups"}, {Kind: "emoji"}} {
+		o := newOffice(t, session)
+		first := must(o.Lookup(t.Context(), request))(t)
+		wantEqual(t, []any{first.Source, first.Workspaces[0].AsOf.IsZero()}, []any{workspace.Live, true})
+		asked := o.sim.Now()
+		o.sim.Advance(5 * time.Minute)
+		o.sim.ResetCalls()
+		again := must(o.Lookup(t.Context(), request))(t)
+		asOf := again.Workspaces[0].AsOf
+		wantEqual(t, []any{again.Source, o.sim.Count(), asOf.IsZero(), asOf.After(asked)}, []any{workspace.Archive, 0, false, false})
+	}
+}
+
+func TestLookupSaysWhatItDidNotSearch(t *testing.T) {
+	o := newOffice(t, oauth)
+	elsewhere := o.sim.AddChannel("elsewhere", o.ana)
+	o.sim.AddDM(o.me, o.ana)
+	wantNote(t, must(o.Lookup(t.Context(), workspace.LookupRequest{Kind: "conversations", Query: "elsewhere"}))(t).Reach, "repeat with unjoined")
+	wantEqual(t, o.lookUp(t, workspace.LookupRequest{Kind: "conversations", Query: elsewhere}), []string{"#elsewhere"})
+	wantEqual(t, o.lookUp(t, workspace.LookupRequest{Kind: "conversations", Query: "ana", Type: "dm"}), []string{"@ana"})
+	_, err := o.Lookup(t.Context(), workspace.LookupRequest{Kind: "conversations", Query: "team-["})
+	wantFault(t, err, fault.Invalid, "pattern")
+}
+
+func TestANameBeyondTheFirstPageIsNotSaidToBeMissing(t *testing.T) {
+	o := newOffice(t, oauth)
+	_, err := o.Read(t.Context(), workspace.ReadRequest{Targets: []string{"remote"}})
+	wantFault(t, err, fault.NotFound, "found no channel #remote in acme;")
+	for i := range 2100 {
+		o.sim.AddChannel(fmt.Sprint("channel-", i))
+		o.sim.AddPerson(fmt.Sprint("person", i))
+	}
+	o.sim.AddChannel("remote", o.sim.PutPerson(slacksim.Person{Handle: "zq", RealName: "Zoe Quill"}))
+	o.sim.Advance(2 * time.Hour)
+	o.sim.ResetCalls()
+	_, err = o.Read(t.Context(), workspace.ReadRequest{Targets: []string{"remote"}})
+	wantFault(t, err, fault.NotFound, "cannot search")
+	_, err = o.Activity(t.Context(), workspace.ActivityRequest{Person: "Zoe Quill"})
+	wantFault(t, err, fault.NotFound, "cannot search")
+	wantEqual(t, o.sim.Count("users.list", "conversations.list"), 2)
+
+	// The steps that the two errors name.
+	wantEqual(t, o.lookUp(t, workspace.LookupRequest{Kind: "conversations", Query: "remote", Unjoined: true}), []string{"#remote"})
+	wantEqual(t, o.lookUp(t, workspace.LookupRequest{Kind: "members", Query: "remote"}), []string{"zq"})
+	must(o.Activity(t.Context(), workspace.ActivityRequest{Person: "Zoe Quill"}))(t)
 }

@@ -146,6 +146,12 @@ func TestAnExportWithDMsAndNoPeople(t *testing.T) {
 	wantEqual(t, lines(o.read(t, "@bob", "@U03").Messages), []string{"bob: one", "U03: two"})
 	wantEqual(t, lines(o.search(t, workspace.SearchRequest{Query: "from:U03"})), []string{"U03: two"})
 	wantEqual(t, lines(must(o.Activity(t.Context(), workspace.ActivityRequest{Person: "U01", Since: "2026"}))(t).Messages), []string{"U03: two", "bob: one"})
+	_, err := o.ReadFile(t.Context(), workspace.FileRequest{File: "@bob"})
+	wantFault(t, err, fault.NotFound, "has no file")
+	_, err = o.Lookup(t.Context(), workspace.LookupRequest{Kind: "groups"})
+	wantFault(t, err, fault.AuthFailed, "needs a login")
+	_, err = o.Search(t.Context(), workspace.SearchRequest{Query: "from:me"})
+	wantFault(t, err, fault.NotFound, "who you are")
 	home.Configure(`exclude = ["@bob", "@U03"]`)
 	wantEqual(t, lines(o.search(t, workspace.SearchRequest{Query: "one OR two"})), []string{})
 }

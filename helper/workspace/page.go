@@ -71,6 +71,7 @@ type Origin struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
 	// AsOf is when the archive was last known to be complete, if it answered and ever was.
+	// In a Listing it is when Slack gave the oldest part.
 	AsOf time.Time `json:"as_of,omitzero"`
 	// Since is from when on it is complete, if that is later than what was asked for.
 	Since message.TS `json:"since,omitempty"`

@@ -127,9 +127,14 @@ func TestEditedCursorsAreRefusedOrEnd(t *testing.T) {
 	encode := func(operation, position string) string {
 		return operation + base64.RawURLEncoding.EncodeToString([]byte(position))
 	}
+	o.sim.Post(o.sim.AddChannel("other", o.me), o.ana, "deploy too")
+	cursorOf := func(query string) string {
+		return must(o.Search(t.Context(), workspace.SearchRequest{Query: query, Paging: workspace.Paging{Limit: 1}}))(t).NextCursor
+	}
+	search := cursorOf("deploy")[:4]
 	for _, cursor := range []string{
-		"k", "k../../config.toml", "k0123456789abcd", encode("r", `{"q":[]}`), encode("r", `{"q":["C9 0 0 0"]}`), encode("r", `{"q":["`+o.ops+` -1 0 0"]}`),
-		encode("s", `{"m":[{}]}`), encode("s", `{"m":[{},{"s":-5}]}`), encode("s", `{"m":[{"c":"x"},{}]}`),
+		cursorOf("from:ana"), "k", "k../../config.toml", "k0123456789abcd", encode("r", `{"q":[]}`), encode("r", `{"q":["C9 0 0 0"]}`), encode("r", `{"q":["`+o.ops+` -1 0 0"]}`),
+		encode(search, `{"m":[{}]}`), encode(search, `{"m":[{},{"s":-5}]}`), encode(search, `{"m":[{"c":"x"},{}]}`),
 	} {
 		paging := workspace.Paging{Cursor: cursor}
 		_, err := o.Read(t.Context(), workspace.ReadRequest{Targets: []string{"operations"}, Paging: paging})
@@ -150,4 +155,33 @@ func TestListingEveryoneAsksSlackOnceForManyPages(t *testing.T) {
 	}
 	wantEqual(t, people >= 3, true)
 	wantEqual(t, o.sim.Count("users.list"), 1)
+}
+
+func TestALinkedReplyIsOnTheFirstPage(t *testing.T) {
+	o := newOffice(t, session)
+	root := o.sim.Post(o.ops, o.ana, "root")
+	var link string
+	for i := range 12 {
+		link = o.sim.Permalink(o.ops, o.sim.Reply(o.ops, root, o.bob, fmt.Sprint(i, " ", strings.Repeat("long ", 600))))
+	}
+	for _, paging := range []workspace.Paging{{Limit: 2}, {Limit: 4}, {Limit: 12}, {Limit: 13}, {MaxBytes: 9000}} {
+		page := must(o.Read(t.Context(), workspace.ReadRequest{Targets: []string{link}, Paging: paging}))(t)
+		wantEqual(t, []string{page.Messages[0].Text, page.Messages[len(page.Messages)-1].Text[:2]}, []string{"root", "11"})
+	}
+}
+
+func TestAReadPointsToWhatRetentionHasRemoved(t *testing.T) {
+	o := newOffice(t, session)
+	o.sim.PostAt(o.ago(100*24*time.Hour), o.ops, o.ana, "old")
+	o.sim.Post(o.ops, o.ana, "new")
+	wantEqual(t, o.read(t, "operations").Notes, []string{})
+	o.sim.Expire(o.ops, o.ago(90*24*time.Hour))
+	page := o.read(t, "operations")
+	wantEqual(t, lines(page.Messages), []string{"ana: new"})
+	wantNote(t, page.Reach, "repeat with offline")
+}
+
+func TestDatesThatLeaveNoTimeAreRefused(t *testing.T) {
+	_, err := newOffice(t, session).Search(t.Context(), workspace.SearchRequest{Query: "deploy on:2026-03-05", Since: "2026-04-01"})
+	wantFault(t, err, fault.Invalid, "no time")
 }

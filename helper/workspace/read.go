@@ -170,6 +170,9 @@ func (p *Page) addStreams(ctx context.Context, streams []*stream) error {
 		if s.hiddenByPlan {
 			p.note("the workspace's plan hides older messages, so only those that the archive has can be read")
 		}
+		if s.expired {
+			p.note("the archive has older messages that Slack no longer shows; repeat with offline for them")
+		}
 		if s.skipped > 0 {
 			p.note("%d earlier replies are left out; read %s/%s for them", s.skipped, s.channel, s.thread)
 		}

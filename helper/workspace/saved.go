@@ -38,6 +38,9 @@ func (c *Client) Saved(ctx context.Context, request CatchUpRequest) (*Page, erro
 	if err := t.NeedLogin("listing saved messages"); err != nil {
 		return nil, err
 	}
+	if t.Account.Kind == account.Bot {
+		return nil, fault.New(fault.Invalid, "%s is signed in as a bot, which has no saved messages", t.Account.Name).Then("sign in as yourself with `slackhand login`")
+	}
 	records, next, err := savedRecords(ctx, t, cursor.Page)
 	if err != nil {
 		return nil, err

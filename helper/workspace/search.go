@@ -55,7 +55,13 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 		return nil, err
 	}
 	cursor := mergeCursor{Range: span.Intersect(query.Range)}
-	if err := c.redeemCursor("s", request.Cursor, &cursor); err != nil {
+	if cursor.Range.IsEmpty() {
+		return nil, fault.New(fault.Invalid, "the dates in the query, with since and until, leave no time to search").
+			Then("check their order; after: and before: leave out the day that they name")
+	}
+	newest := sort == "newest"
+	operation := operationOn("s", request.Query, fmt.Sprint(newest))
+	if err := c.redeemCursor(operation, request.Cursor, &cursor); err != nil {
 		return nil, err
 	}
 	page := newPage(searchScope(request.Query), cursor.Range)
@@ -63,7 +69,7 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 	if err != nil {
 		return nil, err
 	}
-	feeds, err := newMerger(ctx, inquiries, sort == "newest", cursor)
+	feeds, err := newMerger(ctx, inquiries, newest, cursor)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +91,7 @@ func (c *Client) Search(ctx context.Context, request SearchRequest) (*Page, erro
 		shown = page.Messages
 	}
 	if next, more := feeds.after(hits[len(page.Messages):], shown); more {
-		page.NextCursor = c.issueCursor("s", next)
+		page.NextCursor = c.issueCursor(operation, next)
 	}
 	return page, nil
 }

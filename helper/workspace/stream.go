@@ -174,15 +174,23 @@ func (s *stream) unfiltered(want int) int {
 	return math.MaxInt
 }
 
-// repliesToSkip brings a linked reply onto the first page.
+// repliesToSkip brings a linked reply onto the first page, after the root and as many of the replies before it as fit.
 func repliesToSkip(thread []message.Record, focus message.TS, space room) int {
 	index := slices.IndexFunc(thread, func(r message.Record) bool { return r.TS == focus })
-	for _, record := range thread[:index+1] {
-		if !space.take(1, 2*lineBytes+len(gjson.Get(record.Raw, "text").Str)) {
-			return max(index-repliesBeforeFocus-1, 0)
+	if index <= 0 {
+		return 0
+	}
+	fits := func(r message.Record) bool { return space.take(1, 2*lineBytes+len(gjson.Get(r.Raw, "text").Str)) }
+	first := index // of the replies that are shown
+	if fits(thread[0]) && fits(thread[index]) {
+		for first > 1 && fits(thread[first-1]) {
+			first--
 		}
 	}
-	return 0
+	if first == 1 {
+		return 0
+	}
+	return max(first, index-repliesBeforeFocus) - 1
 }
 
 // dropWhatCannotFit leaves to the next page the branches that even short texts would put past this one.

@@ -13,10 +13,12 @@ import (
 	"slackhand/helper/message"
 )
 
+func (r ReadRequest) targets() []string { return message.SplitTargets(strings.Join(r.Targets, "\n")) }
+
 // streamsOf resolves the targets to one stream for each conversation or thread.
 // It passes over a target that names nothing readable, unless all do.
 func (c *Client) streamsOf(ctx context.Context, request ReadRequest, reach *Reach) (streams []*stream, err error) {
-	targets := message.SplitTargets(strings.Join(request.Targets, "\n"))
+	targets := request.targets()
 	if len(targets) == 0 {
 		return nil, fault.New(fault.Invalid, "there is nothing to read").Then("give a target, such as #general, @ana or a permalink")
 	}

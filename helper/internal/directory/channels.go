@@ -102,7 +102,11 @@ func (d *Directory) noSuchChannel(ctx context.Context, name string) error {
 	if people, _ := d.archive.PeopleNamed(ctx, name); len(people) > 0 {
 		candidates = append([]string{"@" + name}, candidates...)
 	}
-	return fault.New(fault.NotFound, "%s has no channel #%s that you can see", d.account.Name, name).
+	if d.sawOnlyPart(ctx, channelPages) {
+		return fault.New(fault.NotFound, "found no channel #%s in %s, but this login cannot search for one that it has not joined", name, d.account.Name).
+			Suggest(candidates...).Then("give its ID or a link, or look up the conversations by name with unjoined, which pages through them all")
+	}
+	return fault.New(fault.NotFound, "found no channel #%s in %s", name, d.searched()).
 		Suggest(candidates...).Then("look up the conversations by name, or write @name for a DM")
 }
 

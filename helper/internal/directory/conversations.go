@@ -36,12 +36,15 @@ func (d *Directory) Conversation(ctx context.Context, id string) (message.Conver
 	if askErr != nil {
 		return message.Conversation{}, askErr
 	}
-	return message.Conversation{}, fault.New(fault.NotFound, "%s has no conversation %s that you can see", d.account.Name, id).
+	return message.Conversation{}, fault.New(fault.NotFound, "%s has no conversation %s that you can see", d.searched(), id).
 		Then("check the ID and the workspace")
 }
 
-// Refresh asks Slack about a conversation now.
+// Refresh asks Slack about a conversation now, or without a login the archive.
 func (d *Directory) Refresh(ctx context.Context, id string) (message.Conversation, error) {
+	if d.slack == nil {
+		return d.Conversation(ctx, id)
+	}
 	answer, err := d.slack.Call(ctx, "conversations.info", slack.Args{"channel": id, "include_num_members": true})
 	if err != nil {
 		return message.Conversation{}, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -96,13 +95,13 @@ func (d *Directory) vouchFor(ctx context.Context, counts Counts) (bool, error) {
 }
 
 func (d *Directory) mostlyJoined(ctx context.Context, counts Counts) (bool, error) {
-	var member membership
-	if ok, err := d.archive.Cache(ctx, membershipKey, &member, time.Time{}); !ok {
+	member, ok, err := lastKept[membership](ctx, d, JoinedList)
+	if !ok {
 		return false, err
 	}
 	familiar := 0
 	for _, count := range counts.Conversations {
-		if _, joined := slices.BinarySearch(member.Joined, count.ID); joined {
+		if _, joined := slices.BinarySearch(member.Value.Joined, count.ID); joined {
 			familiar++
 		}
 	}

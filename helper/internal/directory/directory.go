@@ -42,6 +42,14 @@ func New(owner account.Account, client *slack.Client, store *archive.Archive, no
 
 func (d *Directory) hasSession() bool { return d.slack != nil && d.account.Kind == account.Session }
 
+// searched says where a name that was not found was sought.
+func (d *Directory) searched() string {
+	if d.slack == nil {
+		return "the archive of " + d.account.Name
+	}
+	return d.account.Name
+}
+
 // isCurrent reports whether what was seen then needs no new look at Slack.
 func (d *Directory) isCurrent(seen time.Time) bool {
 	return d.slack == nil || d.now().Sub(seen) < nameLifetime
@@ -76,24 +84,6 @@ func (d *Directory) noteAnswer(ctx context.Context, question string, found bool)
 		lifetime = nameLifetime
 	}
 	return d.archive.SetCache(ctx, "asked/"+question, found, d.now().Add(lifetime))
-}
-
-// cached returns the value under key, and fetches it when it has expired.
-// While Slack cannot be asked, an expired value serves.
-func cached[T any](ctx context.Context, d *Directory, key string, lifetime time.Duration, fetch func() (T, error)) (value T, err error) {
-	if d.slack != nil {
-		if ok, err := d.archive.Cache(ctx, key, &value, d.now()); ok || err != nil {
-			return value, err
-		}
-		var fetched T
-		if fetched, err = fetch(); err == nil {
-			return fetched, d.archive.SetCache(ctx, key, fetched, d.now().Add(lifetime))
-		}
-	}
-	if ok, _ := d.archive.Cache(ctx, key, &value, time.Time{}); ok {
-		return value, nil
-	}
-	return value, err
 }
 
 // firstToFind tries the ways in order until one finds what is sought. A way

@@ -21,8 +21,6 @@ type membership struct {
 	Muted  []string
 }
 
-const membershipKey = "membership"
-
 // Joined returns the conversations that the user is in, DMs included. Without a
 // login it returns all that the archive holds.
 func (d *Directory) Joined(ctx context.Context) ([]message.Conversation, error) {
@@ -42,15 +40,15 @@ func (d *Directory) Joined(ctx context.Context) ([]message.Conversation, error) 
 
 // ExpireJoined makes the next Joined ask Slack, as it must after joining or creating a conversation.
 func (d *Directory) ExpireJoined(ctx context.Context) error {
-	var member membership
-	if ok, err := d.archive.Cache(ctx, membershipKey, &member, time.Time{}); !ok {
+	last, ok, err := lastKept[membership](ctx, d, JoinedList)
+	if !ok {
 		return err
 	}
-	return d.archive.SetCache(ctx, membershipKey, member, glimpsed)
+	return d.archive.SetCache(ctx, string(JoinedList), last, time.Unix(1, 0))
 }
 
 func (d *Directory) membership(ctx context.Context) (membership, error) {
-	return cached(ctx, d, membershipKey, joinedLifetime, func() (membership, error) { return d.fetchMembership(ctx) })
+	return cached(ctx, d, JoinedList, joinedLifetime, func() (membership, error) { return d.fetchMembership(ctx) })
 }
 
 // renewJoined fails where Joined would make do with an old list, since a name
@@ -60,7 +58,7 @@ func (d *Directory) renewJoined(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.archive.SetCache(ctx, membershipKey, member, d.now().Add(joinedLifetime))
+	return keep(ctx, d, JoinedList, member, joinedLifetime)
 }
 
 func (d *Directory) fetchMembership(ctx context.Context) (membership, error) {

@@ -16,13 +16,25 @@ type listPage struct {
 	Next string
 }
 
+// A page of these is kept under the list's name and its cursor.
+const (
+	peoplePages  List = "everyone/"
+	channelPages List = "channels/"
+)
+
+// sawOnlyPart reports whether a name was sought in less than the whole list, by a login that cannot search for names.
+func (d *Directory) sawOnlyPart(ctx context.Context, pages List) bool {
+	first, ok, _ := lastKept[listPage](ctx, d, pages)
+	return d.slack != nil && !d.hasSession() && (!ok || first.Value.Next != "")
+}
+
 // Everyone returns one page of all people, and the cursor of the next.
 func (d *Directory) Everyone(ctx context.Context, cursor string) ([]message.Person, string, error) {
 	if d.slack == nil {
 		known, err := d.archive.People(ctx)
 		return values(known), "", err
 	}
-	page, err := cached(ctx, d, "everyone/"+cursor, joinedLifetime, func() (listPage, error) {
+	page, err := cached(ctx, d, peoplePages+List(cursor), joinedLifetime, func() (listPage, error) {
 		answer, err := d.slack.Call(ctx, "users.list", slack.Args{"limit": slack.MaxPage, "cursor": cursor})
 		if err == nil {
 			_, err = d.storePeople(ctx, answer.Get("members").Array())
@@ -38,7 +50,7 @@ func (d *Directory) Everyone(ctx context.Context, cursor string) ([]message.Pers
 
 // PublicChannels returns one page of all public channels, and the cursor of the next.
 func (d *Directory) PublicChannels(ctx context.Context, cursor string) ([]message.Conversation, string, error) {
-	page, err := cached(ctx, d, "channels/"+cursor, joinedLifetime, func() (listPage, error) {
+	page, err := cached(ctx, d, channelPages+List(cursor), joinedLifetime, func() (listPage, error) {
 		answer, err := d.slack.Call(ctx, "conversations.list", slack.Args{"limit": slack.MaxPage, "cursor": cursor})
 		if err != nil {
 			return listPage{}, err
@@ -58,7 +70,7 @@ func (d *Directory) PublicChannels(ctx context.Context, cursor string) ([]messag
 
 // Emoji returns the custom emoji: each name with its image's URL, or "alias:other".
 func (d *Directory) Emoji(ctx context.Context) (map[string]string, error) {
-	return cached(ctx, d, "emoji", nameLifetime, func() (map[string]string, error) {
+	return cached(ctx, d, EmojiList, nameLifetime, func() (map[string]string, error) {
 		answer, err := d.slack.Call(ctx, "emoji.list", nil)
 		emoji := map[string]string{}
 		for name, image := range answer.Get("emoji").Map() {
@@ -100,7 +112,7 @@ func (d *Directory) ProfileFields(ctx context.Context, id string, labels map[str
 	if len(labels) == 0 {
 		return nil, nil
 	}
-	return cached(ctx, d, "profile/"+id, nameLifetime, func() (map[string]string, error) {
+	return cached(ctx, d, List("profile/"+id), nameLifetime, func() (map[string]string, error) {
 		answer, err := d.slack.Call(ctx, "users.profile.get", slack.Args{"user": id})
 		fields := map[string]string{}
 		for id, field := range answer.Get("profile.fields").Map() {
@@ -118,7 +130,7 @@ func (d *Directory) ProfileFields(ctx context.Context, id string, labels map[str
 
 // Groups returns the user groups, of which a free workspace has none.
 func (d *Directory) Groups(ctx context.Context) ([]message.Group, error) {
-	return cached(ctx, d, "groups", nameLifetime, func() (groups []message.Group, err error) {
+	return cached(ctx, d, GroupList, nameLifetime, func() (groups []message.Group, err error) {
 		answer, err := d.slack.Call(ctx, "usergroups.list", slack.Args{"include_users": true})
 		if slack.Code(err) == "plan_upgrade_required" {
 			return nil, nil

@@ -48,8 +48,19 @@ func (d *Directory) Person(ctx context.Context, typed string) (message.Person, e
 	case d.slack == nil && message.IsPersonID(name) && strings.ContainsAny(name, "0123456789"): // an export need not list its people
 		return message.Person{ID: name}, nil
 	}
+	return message.Person{}, d.noSuchPerson(ctx, name)
+}
+
+func (d *Directory) noSuchPerson(ctx context.Context, name string) error {
+	if strings.EqualFold(name, "me") {
+		return fault.New(fault.NotFound, "%s has no login, so it is not known who you are there", d.account.Name).Then("give your handle")
+	}
 	like, _ := d.PeopleLike(ctx, name)
-	return message.Person{}, fault.New(fault.NotFound, "found nobody called @%s in %s", name, d.account.Name).
+	if d.sawOnlyPart(ctx, peoplePages) {
+		return fault.New(fault.NotFound, "found nobody called @%s in %s, but this login cannot search all its people by name", name, d.account.Name).
+			Suggest(describe(like)...).Then("give their email address or ID, or look up the members of a channel of theirs, which makes their names known")
+	}
+	return fault.New(fault.NotFound, "found nobody called @%s in %s", name, d.searched()).
 		Suggest(describe(like)...).Then("give their handle, email address or ID")
 }
 

@@ -28,6 +28,7 @@ type WorkspaceStatus struct {
 	Backlog  int       `json:"backlog"` // those with work outstanding
 	Flagged  int       `json:"flagged"` // those in which old messages may have changed unseen
 	Skipped  []Skipped `json:"skipped,omitempty"`
+	Disabled bool      `json:"archive_disabled,omitempty"`
 	// NoBackground says why a running server does not sync the workspace.
 	NoBackground string    `json:"no_background,omitempty"`
 	LastError    string    `json:"last_error,omitempty"`
@@ -58,7 +59,7 @@ func ReadStatus(ctx context.Context, teams *team.Registry, workspace string) (St
 		return Status{}, err
 	}
 	for _, t := range selected {
-		one := WorkspaceStatus{Account: t.Account, Default: t.Account.Name == accounts[0].Name}
+		one := WorkspaceStatus{Account: t.Account, Default: t.Account.Name == accounts[0].Name, Disabled: !t.Config.Archive.Enabled}
 		if t.Account.SignedIn() {
 			one.NoBackground = whyNotWatched(t.Account, t.Config, false)
 		}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -88,7 +89,9 @@ func decodeArgs[Args any](given map[string]any) (args Args, err error) {
 	if err == nil {
 		err = decoder.Decode(given)
 	}
-	if err != nil {
+	if wrong, ok := errors.AsType[*mapstructure.DecodeError](err); ok && object.Properties[wrong.Name()].Type != "" {
+		return args, fault.New(fault.Invalid, "the argument %q must be of type %s", wrong.Name(), object.Properties[wrong.Name()].Type)
+	} else if err != nil {
 		return args, fault.New(fault.Invalid, "%s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return args, nil

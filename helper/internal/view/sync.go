@@ -57,7 +57,7 @@ func Status(status syncer.Status) string {
 		if !w.Coverage.AsOf.IsZero() {
 			text.Line("  complete: from %s to %s", start(w.Coverage), Minute(w.Coverage.AsOf))
 		}
-		if w.SignedIn() {
+		if w.SignedIn() && !w.Disabled {
 			text.Line("  sync: %s", backlog(w))
 		}
 		if w.NoBackground != "" {
