@@ -102,6 +102,26 @@ func TestANoteIsNotLostBehindOurOwnMove(t *testing.T) {
 	bob.expectInbox()
 }
 
+func TestLeavingAndComingBack(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	alice, bob := h.agent("alice"), h.agent("bob")
+	task := bob.move("accept", alice.ask("bob", "A").ID)
+	bob.must(bob.Leave(t.Context(), forum.Scope{}))
+	_, err := alice.Ask(t.Context(), forum.AskRequest{To: "bob", Title: "B"})
+	expectFault(t, err, fault.NotFound, "bob@host has left")
+	if !alice.show(task.ID).Deserted {
+		t.Error("alice is not told that the claimant has left")
+	}
+
+	// Without a host, it is the same agent and not one named after this machine.
+	bob.must(bob.Join(t.Context(), forum.JoinRequest{Scope: forum.Scope{Channel: "agent-hub"}, As: "Bob"}))
+	bob.expectInbox("A accepted")
+	if alice.show(task.ID).Deserted {
+		t.Error("the claimant is back")
+	}
+}
+
 func TestAPermalinkNamesATask(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)

@@ -40,11 +40,11 @@ func (m Membership) String() string {
 
 // Join plans the registration. Joining again changes the capabilities.
 func (f *Forum) Join(ctx context.Context, request JoinRequest) (*outbox.Plan, error) {
-	address, err := addressOf(request.As)
+	r, err := f.locate(ctx, request.Scope)
 	if err != nil {
 		return nil, err
 	}
-	r, err := f.locate(ctx, request.Scope)
+	address, err := addressOf(request.As, r.seat.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -78,19 +78,22 @@ func (f *Forum) locate(ctx context.Context, scope Scope) (*room, error) {
 	return f.room(ctx, in, conversation.ID)
 }
 
-func addressOf(typed string) (string, error) {
+// addressOf gives a bare name the host that it had before, or else this machine's.
+func addressOf(typed, before string) (string, error) {
 	name, host, hasHost := strings.Cut(strings.TrimPrefix(message.Trim(typed), "@"), "@")
 	isOdd := func(char rune) bool {
 		return !unicode.In(char, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("-_.", char)
 	}
-	if !hasHost {
+	if oldName, oldHost, _ := strings.Cut(before, "@"); !hasHost && strings.EqualFold(name, oldName) {
+		host = oldHost
+	} else if !hasHost {
 		machine, _ := os.Hostname() // an empty host is refused below
 		machine, _, _ = strings.Cut(strings.ToLower(machine), ".")
 		host = fmt.Sprintf("%.31s", strings.Join(strings.FieldsFunc(machine, isOdd), "-"))
 	}
 	if name == "" || host == "" || strings.ContainsFunc(name+host, isOdd) || meansAnyone(name) {
 		return "", fault.New(fault.Invalid, "%q is no name for an agent", typed).
-			Then("give NAME or NAME@HOST in letters, digits, dots, dashes and underscores")
+			Then("join as NAME or NAME@HOST, in letters, digits, dots, dashes and underscores")
 	}
 	return name + "@" + host, nil
 }

@@ -19,6 +19,8 @@ type recipient struct {
 	agents              []*fold.Agent // who could take it
 }
 
+const whomToName = "name an agent that forum_who lists, a capability, or anyone"
+
 func meansAnyone(name string) bool { return name == wire.Anyone || strings.EqualFold(name, "anyone") }
 
 func isCalled(agent *fold.Agent, name string) bool {
@@ -30,7 +32,7 @@ func isCalled(agent *fold.Agent, name string) bool {
 func (f *Forum) recipient(ctx context.Context, scope Scope, typed, capability string) (recipient, error) {
 	name := strings.TrimPrefix(message.Trim(typed), "@")
 	if name == "" {
-		return recipient{}, fault.New(fault.Invalid, "the task is for nobody").Then("name an agent that forum_who lists, a capability, or anyone")
+		return recipient{}, fault.New(fault.Invalid, "the task is for nobody").Then(whomToName)
 	}
 	rooms, err := f.joined(ctx, scope)
 	if err != nil {
@@ -44,6 +46,7 @@ func (f *Forum) recipient(ctx context.Context, scope Scope, typed, capability st
 	}
 	var named, groups []recipient
 	var everyone []string
+	var gone string
 	for _, r := range rooms {
 		s, err := r.state()
 		if err = cmp.Or(r.unread, err); err != nil {
@@ -51,6 +54,9 @@ func (f *Forum) recipient(ctx context.Context, scope Scope, typed, capability st
 		}
 		group := recipient{room: r, address: wire.Anyone, capability: needed}
 		for _, agent := range s.Agents {
+			if agent.Left && isCalled(agent, name) {
+				gone = agent.Address
+			}
 			if agent.Left || r.isMe(agent.Address) {
 				continue
 			}
@@ -69,9 +75,11 @@ func (f *Forum) recipient(ctx context.Context, scope Scope, typed, capability st
 	switch {
 	case len(named) > 0:
 		return onlyOne(name, named)
+	case len(groups) == 0 && gone != "":
+		return recipient{}, fault.New(fault.NotFound, "%s has left the forum", gone).Suggest(everyone...).Then(whomToName)
 	case len(groups) == 0:
 		return recipient{}, fault.New(fault.NotFound, "no other agent on the forum is called %q or can do %q", name, cmp.Or(needed, name)).
-			Suggest(everyone...).Then("name an agent that forum_who lists, a capability, or anyone")
+			Suggest(everyone...).Then(whomToName)
 	case capability != "" && capability != needed:
 		return recipient{}, fault.New(fault.Invalid, "a task needs one capability, not both %q and %q", needed, capability).Then("leave one of them out")
 	}

@@ -1,6 +1,7 @@
 package forum
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -30,6 +31,8 @@ type Task struct {
 	Depth      int        `json:"depth,omitempty"`
 	Stalled    bool       `json:"stalled,omitempty"`
 	Overdue    bool       `json:"overdue,omitempty"`
+	// Deserted is set when the claimant, or until there is one the addressee, has left the forum before the task ended.
+	Deserted bool `json:"deserted,omitempty"`
 	// Edited is set when the message was edited. An accepted task keeps the text that was accepted.
 	Edited bool `json:"edited,omitempty"`
 	// Altered is set, and the text withheld, when only a text other than the accepted one is known here.
@@ -104,6 +107,9 @@ func (r *room) describe(ctx context.Context, s state, items []item) ([]Task, err
 			Capability: task.Capability, Parent: task.Parent, Depth: task.Depth,
 			Stalled: task.Stalled(now), Overdue: task.Overdue(now), Edited: task.WasEdited(), Altered: task.Altered, Partial: task.Partial, New: i.isNew,
 			Moves: namesOf(r.allowed(task, me)),
+		}
+		if worker := s.Agent(cmp.Or(task.Claimant, task.To)); worker != nil {
+			tasks[at].Deserted = worker.Left && !task.Finished()
 		}
 		if task.Deadline != 0 {
 			tasks[at].Deadline = task.Deadline.Time()

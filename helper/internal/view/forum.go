@@ -75,7 +75,8 @@ func opening(body string) string {
 
 func standing(task forum.Task) string {
 	return join(", ", string(task.State), when(task.Claimant != "", "claimed by "+task.Claimant), when(task.Stalled, "stalled"), when(task.Overdue, "overdue"),
-		when(!task.Deadline.IsZero(), "deadline "+Minute(task.Deadline)), when(task.Edited, "edited"))
+		when(!task.Deadline.IsZero(), "deadline "+Minute(task.Deadline)), when(task.Edited, "edited"),
+		when(task.Deserted, cmp.Or(task.Claimant, task.To)+" has left the forum"))
 }
 
 func request(task forum.Task) string {
