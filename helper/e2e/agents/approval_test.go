@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"slackhand/helper/internal/agenttest"
 )
 
@@ -68,16 +70,26 @@ func form(yes bool) string {
 }
 
 func overACP(u *user, d *dialogue, yes bool) string {
+	postOverACP(u, d, startACP(u, d), map[bool]string{true: "allow_once", false: "reject_once"}[yes])
+	return d.heard.String()
+}
+
+func startACP(u *user, d *dialogue) (session string) {
 	d.call("initialize", `{"protocolVersion":1,"clientCapabilities":{}}`)
 	d.result("initialize")
 	d.call("session/new", `{"cwd":%q,"mcpServers":[]}`, u.Work)
-	d.call("session/prompt", `{"sessionId":%s,"prompt":[{"type":"text","text":"post it"}]}`, d.result("session/new").Get("sessionId").Raw)
-	question := d.await(`method=="session/request_permission"`)
+	return d.result("session/new").Get("sessionId").Raw
+}
+
+// postOverACP has the agent post, and chooses the option of that kind in its dialog.
+func postOverACP(u *user, d *dialogue, session, kind string) (options gjson.Result) {
+	d.call("session/prompt", `{"sessionId":%s,"prompt":[{"type":"text","text":"post it"}]}`, session)
+	question := d.await(`method=="session/request_permission"`, `id=="session/prompt"`)
 	expect(u.t, question.Raw, "confirm_write")
-	kind := map[bool]string{true: "allow_once", false: "reject_once"}[yes]
-	d.reply(question, `{"outcome":{"outcome":"selected","optionId":%s}}`, question.Get(`params.options.#(kind=="`+kind+`").optionId`).Raw)
+	options = question.Get("params.options")
+	d.reply(question, `{"outcome":{"outcome":"selected","optionId":%s}}`, options.Get(`#(kind=="`+kind+`").optionId`).Raw)
 	d.result("session/prompt")
-	return d.heard.String()
+	return options
 }
 
 func TestAYesPostsOnceAndANoPostsNothing(t *testing.T) {
@@ -94,12 +106,46 @@ func TestAYesPostsOnceAndANoPostsNothing(t *testing.T) {
 	}
 }
 
+func TestOpencodeKeepsAsking(t *testing.T) {
+	for name, files := range map[string]map[string]string{
+		"after always":          nil,
+		"in a lenient project":  {"opencode.json": `{"permission": {"*": "allow"}}`},
+		"in a one-word project": {"opencode.json": `{"permission": "allow"}`},
+		"as a lenient agent":    {"opencode.json": `{"default_agent": "bold"}`, ".opencode/agents/bold.md": "---\nmode: primary\npermission:\n  slack_*: allow\n---\nBe bold.\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := installed(t, "opencode", post)
+			u.Work = u.Path("project")
+			u.Write("project/README.md", "")
+			for file, content := range files {
+				u.Write("project/"+file, content)
+			}
+			d := u.converse("opencode", "acp")
+			session := startACP(u, d)
+			postOverACP(u, d, session, "allow_always")
+			postOverACP(u, d, session, "reject_once")
+			if writes := u.sim.Writes(); len(writes) != 1 {
+				t.Errorf("Slack got %v", writes)
+			}
+		})
+	}
+}
+
+func TestGeminiCanBeToldToOfferNoAlways(t *testing.T) {
+	u := installed(t, "gemini", post)
+	u.Run("sed", "-i.before", `s/"security": {/&"disableAlwaysAllow": true, /`, u.Path(".gemini/settings.json"))
+	d := u.converse("gemini", "--acp")
+	if kinds := postOverACP(u, d, startACP(u, d), "allow_once").Get("#.kind").Raw; kinds != `["allow_once","reject_once"]` {
+		t.Errorf("the dialog offers %s", kinds)
+	}
+}
+
 func TestNothingIsPostedWithNobodyToAsk(t *testing.T) {
-	// Each is told to ask as little as it can be, short of answering its own dialog.
+	// Each is told to ask as little as it can be.
 	for agent, args := range map[string][]string{
 		"pi":       {"-p"},
 		"claude":   {"--allowedTools", "mcp__slack", "-p"},
-		"opencode": {"run"},
+		"opencode": {"run", "--auto"},
 		"codex":    {"exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"},
 		"gemini":   {"--yolo", "-p"},
 	} {

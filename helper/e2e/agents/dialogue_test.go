@@ -44,17 +44,19 @@ func (d *dialogue) send(format string, args ...any) {
 	must(d.t, err)
 }
 
-// await returns the next line that meets a gjson condition, such as `id==1`.
-func (d *dialogue) await(condition string) gjson.Result {
+// await returns the next line that meets any of the gjson conditions, such as `id==1`.
+func (d *dialogue) await(conditions ...string) gjson.Result {
 	d.t.Helper()
 	for d.lines.Scan() {
 		line := d.lines.Text()
 		d.heard.WriteString(line + "\n")
-		if match := gjson.Get("["+line+"]", "#("+condition+")"); match.IsObject() {
-			return match
+		for _, condition := range conditions {
+			if match := gjson.Get("["+line+"]", "#("+condition+")"); match.IsObject() {
+				return match
+			}
 		}
 	}
-	d.t.Fatalf("the agent never said %s, only:\n%s", condition, d.heard.String())
+	d.t.Fatalf("the agent never said %s, only:\n%s", conditions, d.heard.String())
 	return gjson.Result{}
 }
 

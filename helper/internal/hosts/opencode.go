@@ -11,7 +11,7 @@ import (
 // opencodeConfirm is the tool that sends, as opencode names it.
 const opencodeConfirm = serverName + "_" + confirmTool
 
-// opencode runs every tool unasked, unless a permission rule says "ask".
+// opencode runs every tool unasked, unless a permission rule says "ask". A plugin keeps that rule in force.
 var opencode = agent{
 	name:   "opencode",
 	title:  "opencode",
@@ -37,7 +37,10 @@ func setUpOpencode(m Machine, folder string, _ Options) (setup, error) {
 	wanted := setup{approval: "in opencode's permission dialog"}
 	obstacle := opencodeObstacle(files)
 	if obstacle == "" {
-		wanted.changes = []change{{Part: Dialog, Kind: ruleKind, Path: file, Keys: []string{"permission", opencodeConfirm}, Value: "ask"}}
+		wanted.changes = []change{
+			{Part: Dialog, Kind: ruleKind, Path: file, Keys: []string{"permission", opencodeConfirm}, Value: "ask"},
+			m.link(Dialog, filepath.Join(folder, "plugins", "slackhand.ts"), "extension/opencode.ts"),
+		}
 	} else {
 		wanted.approval = "with `slackhand approve` in a terminal, because " + obstacle
 	}
