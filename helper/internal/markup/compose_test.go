@@ -63,6 +63,12 @@ func TestCompose(t *testing.T) {
 		{"|**a**|# b|\n|-|-|\n|`x\\|y`|[l](http://a.b)|", "```\n| a   | # b            |\n| --- | -------------- |\n| x|y | l (http://a.b) |\n```", "```\n| a   | # b            |\n| --- | -------------- |\n| x|y | l (http://a.b) |\n```"},
 		{"||a|\n|-|-|\n|", "```\n|     | a   |\n| --- | --- |\n|     |\n```", "```\n|     | a   |\n| --- | --- |\n|     |\n```"},
 		{"see :https://a.example", "see :<https://a.example>", ""},
+		{"2. a\n5. b\n5. c\n   - d\n\n> 1. e\n> 3. f", "2. a\n5. b\n6. c\n   • d\n\n&gt; 1. e\n&gt; 3. f", "2. a\n5. b\n6. c\n   - d\n\n> 1. e\n> 3. f"},
+		{"> why?\nbecause\n>=3 is fine", "&gt; why?\nbecause\n&gt;=3 is fine", "> why?\n\nbecause\n>=3 is fine"},
+		{"a\rb", "a\nb", "a\nb"},
+		{"```ls -l\npwd```\n\nthen: ```\nid\n```", "```\nls -l\npwd\n```\n\nthen:\n```\nid\n```", "```\nls -l\npwd\n```\n\nthen:\n```\nid\n```"},
+		{"```\nseq 3\n3```", "```\nseq 3\n3\n```", "```\nseq 3\n3\n```"},
+		{"```\nend with ```\n```", "```\nend with ```\n```", "````\nend with ```\n````"},
 		{"0. a\n1. b", "0. a\n1. b", ""},
 		{"> q\n> - a", "&gt; q\n&gt; • a", ""},
 		{"```go\n@ana <b>\n```", "```\n@ana &lt;b&gt;\n```", ""},
@@ -83,7 +89,7 @@ func TestTechnicalTextOutsideCodeKeepsEveryCharacter(t *testing.T) {
 		"2*3*4 and n*m or (a)*(b)*(c)", "x**2 + y**2", "src/*.go and lib/*.go", "src/**/*.ts, test/**/*.ts", "*.go or test*",
 		"COUNT(*) and SUM(*)", "foo.*bar.*", "f(*args, **kwargs) and g(*a, **b)", "0 */5 * * * and 0 */2 * * *",
 		"__init__.py, __name__ and obj.__mro__", "1~5 or 6~10", "안녕~하세요 네~", "~/a and ~/b~",
-		`\\server\share C:\temp\_old\*.txt`, `\d+\.\d+ ¯\_(ツ)_/¯`, "Traceback:\n  File x\n    boom()", "- [ ] open\n- [x] done",
+		`\\server\share C:\temp\_old\*.txt`, `\d+\.\d+ ¯\_(ツ)_/¯`, "Traceback:\n  File x\n    boom()", "docker run \\\n  -it\\\nalpine", "- [ ] open\n- [x] done",
 	} {
 		if got := compose(t, text, Options{}).Parts[0]; got.Markdown != text || strings.Contains(string(got.Blocks), "true") {
 			t.Errorf("%q became %q, as %s", text, got.Markdown, got.Blocks)
@@ -254,7 +260,7 @@ func FuzzSplit(f *testing.F) {
 func TestJumbledMarkupLosesNoWordAndLeavesNoLiveLink(t *testing.T) {
 	pieces := []string{
 		"a", " ", "\n", "\n\n", "*", "**", "_", "~", "`", "> ", "- ", "1. ", "+ ", "\t", "|", "-|-\n", "# ", "@ana", "<", ">",
-		"[", "]", "(", ")", "\\", "http://x.com", "://", ":", "設", "&", "!", "\r",
+		"[", "]", "(", ")", "\\", "http://x.com", "://", ":", "設", "&", "!", "\r", "```", ">=", "3. ",
 	}
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 5000 {

@@ -46,6 +46,9 @@ func (f *flattener) text(spans []span, node *ast.Text, look style) []span {
 		}
 	}
 	spans = append(spans, piece.with(value[written:]))
+	if stop := node.Segment.Stop; node.HardLineBreak() && f.source[stop] == '\\' { // as in a shell's command
+		spans = append(spans, piece.with(`\`))
+	}
 	if node.SoftLineBreak() || node.HardLineBreak() {
 		spans = append(spans, plain("\n"+f.marginAfter(node))) // no style of mrkdwn crosses a line
 	}

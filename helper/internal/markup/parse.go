@@ -3,6 +3,8 @@ package markup
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,7 +22,8 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder(
 			parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
-			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), quoteParser{parser.NewBlockquoteParser()},
+			answerParser{parser.NewParagraphParser()}, parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(
 			parser.NewCodeSpanParser(), parser.NewLinkParser(), addressParser{},
 			markParser{parser.NewEmphasisParser()}, markParser{extension.NewStrikethroughParser()})...),
@@ -56,12 +59,14 @@ type flattener struct {
 	gap        bool
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func parse(markdown string) []paragraph {
-	markdown = strings.ReplaceAll(strings.TrimPrefix(strings.ToValidUTF8(markdown, "\ufffd"), "\ufeff"), "\r\n", "\n")
+	markdown = lineEnds.Replace(strings.TrimPrefix(strings.ToValidUTF8(markdown, "\ufffd"), "\ufeff"))
 	if isMostlyMarks(markdown) {
 		return []paragraph{{spans: []span{codeText([]byte(markdown))}}}
 	}
-	f := flattener{source: []byte(markdown)}
+	f := flattener{source: []byte(fencesApart(markdown))}
 	f.blocks(markdownParser().Parse(text.NewReader(f.source)), paragraph{}, 0)
 	return f.paragraphs
 }
@@ -112,8 +117,12 @@ func (f *flattener) block(node ast.Node, like paragraph, listDepth int) {
 		}
 		f.list(node, like, listDepth)
 	case *ast.FencedCodeBlock:
-		asCode.language = string(node.Language(f.source))
-		f.add(asCode, codeText(node.Lines().Value(f.source)))
+		lines := node.Lines().Value(f.source)
+		if asCode.language = string(node.Language(f.source)); node.Info != nil && len(node.Info.Value(f.source)) > len(asCode.language) {
+			// More than a language is the code's first line.
+			asCode.language, lines = "", slices.Concat(node.Info.Value(f.source), []byte("\n"), lines)
+		}
+		f.add(asCode, codeText(lines))
 	case *ast.CodeBlock:
 		f.add(asCode, codeText(node.Lines().Value(f.source)))
 	case *extended.Table:
@@ -145,6 +154,7 @@ func isMeantNested(list *ast.List) bool {
 func (f *flattener) list(list *ast.List, like paragraph, depth int) {
 	number := list.Start
 	for item := list.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
+		number = max(number, f.typedNumber(item)) // an answer to points 2 and 5 keeps them, and 1. 1. 1. counts up
 		var spans []span
 		rest := item.FirstChild()
 		for ; rest != nil && (rest.Kind() == ast.KindParagraph || rest.Kind() == ast.KindTextBlock); rest = rest.NextSibling() {
@@ -170,4 +180,11 @@ func (f *flattener) list(list *ast.List, like paragraph, depth int) {
 			f.block(rest, like, depth+1)
 		}
 	}
+}
+
+// typedNumber is the number before an item of a list, or 0.
+func (f *flattener) typedNumber(item ast.Node) int {
+	marker := bytes.TrimLeft(f.source[item.Pos():], " \t")
+	number, _ := strconv.Atoi(string(marker[:len(marker)-len(bytes.TrimLeft(marker, "0123456789"))]))
+	return number
 }
