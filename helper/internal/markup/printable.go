@@ -39,6 +39,9 @@ func Printable(text string) string {
 	return out.String() + text[written:]
 }
 
+// OneLine is Printable for a name or an excerpt, which may not start a line of its own.
+func OneLine(text string) string { return Printable(strings.Join(strings.Fields(text), " ")) }
+
 func isInvisible(char, previous rune) bool {
 	switch {
 	case unicode.Is(unicode.Join_Control, char):

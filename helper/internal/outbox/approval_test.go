@@ -170,6 +170,10 @@ func TestAmbiguityIsRefused(t *testing.T) {
 	s.refused(fault.Ambiguous, "acme, beta")(s.post("#general", "x"))
 	s.pending(s.post("#ops", "x"))
 	s.same(s.pending(s.Post(t.Context(), outbox.Post{Workspace: "beta", Target: "#general", Text: "x"})).Preview.Workspace, "beta")
+	s.home.Configure("default_workspace = 'betta'")
+	s.refused(fault.Ambiguous, "acme, beta")(s.post("#general", "x"))
+	s.Teams.Default = "beta" // as `serve --workspace` sets it
+	s.same(s.pending(s.post("#general", "x")).Preview.Workspace, "beta")
 }
 
 func TestAudit(t *testing.T) {

@@ -28,7 +28,7 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	var p *planner
 	var err error
 	switch isNew := request.ID == ""; {
-	case isNew && (request.Title == "" || request.Mode != "" || request.Section != ""), !isNew && request.Title+request.Channel != "":
+	case isNew && (strings.TrimSpace(request.Title) == "" || request.Mode != "" || request.Section != ""), !isNew && request.Title+request.Channel != "":
 		err = fault.New(fault.Invalid, "a new canvas takes a title and a channel; a change takes the canvas, a mode and a section").
 			Then("give a title to create one, or the canvas's ID to change one")
 	case isNew:

@@ -61,26 +61,34 @@ func (p *planner) setDocumentText(text string) error {
 
 // document writes to a canvas or list, if what that destroys is still as the preview showed it.
 func (s *sender) document(ctx context.Context) error {
-	plan, folder := s.plan, "docs"
-	if plan.Action == ActionList {
-		folder = "lists"
+	plan := s.plan
+	before, unreadable := s.content(ctx)
+	switch {
+	case plan.Was == "": // it destroys nothing
+	case unreadable != nil:
+		return unreadable
+	case hash(before) != plan.Was:
+		return fault.New(fault.Invalid, "the %s has been changed since the preview", plan.Action).Then("read it again")
 	}
-	if plan.Was != "" {
-		if now, err := s.content(ctx); err != nil {
-			return err
-		} else if hash(now) != plan.Was {
-			return fault.New(fault.Invalid, "the %s has been changed since the preview", plan.Action).Then("read it again")
-		}
-	}
+	start := s.in.Now()
 	answer, err := s.follow(ctx)
-	if err != nil {
+	file, record := answer.Get("[canvas_id,file_id,list_id].0").Str, answer.Get("[item.id,record.id].0").Str
+	if err = settle(err, func(ctx context.Context) (happened bool, err error) {
+		switch {
+		case plan.FileID == "" || unreadable != nil: // nothing finds a new canvas or list by its name
+			return false, errCannotTell
+		case plan.Action == ActionCanvas:
+			return s.canvasChanged(ctx, before)
+		}
+		happened, record, err = s.listChanged(ctx, start)
+		return happened, err
+	}); err != nil {
 		return err
 	}
-	file := answer.Get("[canvas_id,file_id,list_id].0").Str
-	record := answer.Get("[item.id,record.id].0").Str
 	if created := cmp.Or(record, file); created != "" {
 		s.outcome.Created = []string{created}
 	}
+	folder := map[Action]string{ActionCanvas: "docs", ActionList: "lists"}[plan.Action]
 	s.outcome.Permalink = s.in.URL() + "/" + folder + "/" + plan.TeamID + "/" + cmp.Or(plan.FileID, file)
 	if record = cmp.Or(record, plan.Record); record != "" {
 		s.outcome.Permalink += "?record_id=" + record
@@ -88,8 +96,11 @@ func (s *sender) document(ctx context.Context) error {
 	return nil
 }
 
-// content is the canvas, or the record, that the plan changes.
+// content is the canvas, or the record, that the plan changes. Any other plan has none.
 func (s *sender) content(ctx context.Context) (string, error) {
+	if s.plan.FileID == "" || s.plan.Action == ActionList && s.plan.Record == "" {
+		return "", nil
+	}
 	file, err := files.OpenDocument(ctx, s.in, s.plan.FileID, files.Kind(s.plan.Action))
 	if err != nil {
 		return "", err

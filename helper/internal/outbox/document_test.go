@@ -58,6 +58,7 @@ func TestList(t *testing.T) {
 		s.refused(fault.NotFound, "Title (")(s.List(ctx, outbox.List{ID: id, Fields: map[string]any{"Name": "x"}}))
 		s.refused(fault.NotFound, "Open (")(s.List(ctx, outbox.List{ID: id, Fields: map[string]any{"State": "shut"}}))
 		s.refused(fault.NotFound, "has no record Rec0")(s.List(ctx, outbox.List{ID: id, Record: "Rec0", Fields: map[string]any{"Size": 1}}))
+		s.refused(fault.Invalid, "given twice")(s.List(ctx, outbox.List{ID: id, Fields: map[string]any{"Title": "x", "title": "y"}}))
 		s.refused(fault.Invalid, "not a number")(s.List(ctx, outbox.List{ID: id, Fields: map[string]any{"Size": "1,5"}}))
 		s.refused(fault.Invalid, "not a canvas")(s.Canvas(ctx, outbox.Canvas{ID: id, Text: "x"}))
 	})

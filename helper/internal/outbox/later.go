@@ -3,7 +3,6 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,7 +26,7 @@ func (p *planner) schedule(typed string) error {
 	now := p.in.Now()
 	next := "give a time such as " + now.AddDate(0, 0, 1).Format("2006-01-02") + "T09:00, or +2h"
 	span, err := message.ParseTime(typed, now)
-	if err != nil {
+	if err != nil || span.Until.Time().Sub(span.Since.Time()) > time.Hour { // a day alone would mean its midnight
 		return fault.New(fault.Invalid, "at: %.40q is not a date with a time", typed).Then("%s", next)
 	}
 	if p.At = span.Since.Time().Truncate(time.Second).In(now.Location()); !p.At.After(now) || p.At.Sub(now) > furthestSchedule {
@@ -74,14 +73,12 @@ func (s *sender) saveDraft(ctx context.Context, part markup.Part, at int64) (id 
 	err = settle(err, func(ctx context.Context) (bool, error) {
 		list, err := s.in.Slack.Call(ctx, "drafts.list", slack.Args{"is_active": true, "limit": 100})
 		if id = list.Get(fmt.Sprintf("drafts.#(client_msg_id==%q).id", ours)).Str; id == "" && list.Get("has_more").Bool() {
-			err = errTooManyToTell
+			err = errCannotTell
 		}
 		return id != "", err
 	})
 	return id, err
 }
-
-var errTooManyToTell = errors.New("more are waiting than one look shows")
 
 func (s *sender) scheduleMessage(ctx context.Context, part markup.Part, at int64) (id string, err error) {
 	args := s.messageArgs(part)
@@ -97,7 +94,7 @@ func (s *sender) scheduleMessage(ctx context.Context, part markup.Part, at int64
 			}
 		}
 		if id == "" && list.Get("response_metadata.next_cursor").Str != "" {
-			err = errTooManyToTell
+			err = errCannotTell
 		}
 		return id != "", cmp.Or(err, auditErr)
 	})

@@ -118,6 +118,9 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 			return nil, err
 		}
 		cell := map[string]any{"column_id": column.Get("id").Str}
+		if slices.ContainsFunc(cells, func(other map[string]any) bool { return other["column_id"] == cell["column_id"] }) {
+			return nil, fault.New(fault.Invalid, "the column %s is given twice", column.Get("name").Str).Then("give it once")
+		}
 		if cell[cellKey(column)], err = p.cellValue(ctx, column, request.Fields[name]); err != nil {
 			return nil, explained(name, err)
 		}

@@ -102,7 +102,7 @@ func (p *planner) describe(ctx context.Context, conversation message.Conversatio
 
 // onlyHere refuses a name that several workspaces have, unless the user has chosen a default.
 func (p *planner) onlyHere(ctx context.Context, target message.Target) error {
-	if p.in.Config.DefaultWorkspace != "" {
+	if p.box.Teams.Default != "" || strings.EqualFold(p.in.Config.DefaultWorkspace, p.Workspace) {
 		return nil
 	}
 	all, err := p.box.Teams.All()

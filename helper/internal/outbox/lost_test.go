@@ -80,3 +80,44 @@ func TestAMessageThatSlackMayHaveRewrittenIsNotCalledUnsent(t *testing.T) {
 	s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "chat.postMessage"})
 	s.refused(fault.Unavailable, "unknown whether")(s.try(s.post("#ops", "step 1️⃣")))
 }
+
+func TestLostAnswersAboutDocuments(t *testing.T) {
+	s := start(t, account.User)
+	ctx, canvas := t.Context(), s.sim.AddCanvas(s.ops, s.ana, "Runbook", "one\n\ntwo")
+	list := s.sim.AddList(slacksim.List{Title: "Bugs", User: s.ana, Columns: []slacksim.Column{{Name: "Title"}, {Name: "Owner", Type: "user"}}})
+	lose := func(kind slacksim.FaultKind) {
+		s.sim.ClearFaults()
+		for _, method := range []string{"canvases.create", "canvases.edit", "slackLists.update", "slackLists.items.create", "slackLists.items.update"} {
+			s.sim.Inject(slacksim.Fault{Kind: kind, Method: method})
+		}
+	}
+	more, row := outbox.Canvas{ID: canvas, Text: "ask @bob"}, outbox.List{ID: list, Fields: map[string]any{"Title": "a", "Owner": "bob"}}
+
+	lose(slacksim.DropAfter)
+	s.send(s.Canvas(ctx, more))
+	s.send(s.Canvas(ctx, outbox.Canvas{ID: canvas, Mode: "replace", Section: "one", Text: "first"}))
+	s.send(s.Canvas(ctx, outbox.Canvas{ID: canvas, Mode: "replace", Section: "two"}))
+	s.same(s.sim.Canvas(canvas), "first\n\nask ![](@"+s.bob+")")
+	s.send(s.List(ctx, outbox.List{ID: list, Name: "Old bugs"}))
+	s.send(s.List(ctx, row))
+	second := s.send(s.List(ctx, row)).Created[0]
+	s.send(s.List(ctx, outbox.List{ID: list, Record: second, Fields: map[string]any{"Title": "b"}}))
+	s.same(s.sim.List(list).Rows, [][]string{{"a", s.bob}, {"b", s.bob}})
+	s.refused(fault.Unavailable, "unknown whether")(s.try(s.Canvas(ctx, outbox.Canvas{Title: "New"})))
+
+	// What is there already may not pass for a write that never arrived.
+	lose(slacksim.Drop)
+	notSent := s.refused(fault.Unavailable, "not sent")
+	notSent(s.try(s.Canvas(ctx, more)))
+	notSent(s.try(s.List(ctx, row)))
+	notSent(s.try(s.List(ctx, outbox.List{ID: list, Name: "Older bugs"})))
+	notSent(s.try(s.List(ctx, outbox.List{ID: list, Record: second, Fields: map[string]any{"Title": "c"}})))
+}
+
+func TestAReadMarkIsRepeated(t *testing.T) {
+	s := start(t, account.User)
+	s.sim.Post(s.ops, s.bob, "news")
+	s.sim.Inject(slacksim.Fault{Kind: slacksim.Drop, Method: "conversations.mark", Times: 1})
+	s.send(s.MarkRead(t.Context(), "", "#ops"))
+	s.same(s.sim.Count("conversations.mark"), 2)
+}

@@ -40,3 +40,12 @@ func (b *Box) MarkRead(ctx context.Context, workspace, target string) (*Plan, er
 	}
 	return p.finish(ctx)
 }
+
+// mark is the one write that is repeated when its answer is lost, since a second does nothing more.
+func (s *sender) mark(ctx context.Context) error {
+	_, err := s.follow(ctx)
+	return settle(err, func(ctx context.Context) (bool, error) {
+		_, err := s.follow(ctx)
+		return err == nil, err
+	})
+}

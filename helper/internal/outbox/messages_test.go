@@ -127,6 +127,7 @@ func TestScheduleAndDraft(t *testing.T) {
 		s.sim.Advance(3 * time.Hour)
 		s.same(s.read(s.ops), []string{"root", "🤖: later"})
 		s.same(s.sim.Messages(s.ops)[1].ThreadTS, root)
+		s.refused(fault.Invalid, "not a date with a time")(s.Post(ctx, outbox.Post{Target: "#ops", Text: "x", At: s.sim.Now().AddDate(0, 0, 2).Format("2006-01-02")}))
 		s.refused(fault.Invalid, "not within")(s.Post(ctx, outbox.Post{Target: "#ops", Text: "x", At: "-1h"}))
 
 		draft := outbox.Post{Target: "#ops", Text: "Vec<T> -> x & y", Draft: true}

@@ -26,11 +26,11 @@ var (
 // prefix returns what each message starts with, and the text without any prefix that it came with.
 func (a Author) prefix(mark, text string) (string, string, error) {
 	const longestModel, longestMark = 60, 40
-	model := oneLine(message.Trim(a.Model))
+	model := markup.OneLine(message.Trim(a.Model))
 	if model != "" && (len(model) > longestModel || !modelForm().MatchString(model) || len(markup.Addresses(model)) > 0) {
 		return "", "", fault.New(fault.Invalid, "%.80q is not the name of a model", a.Model).Then("give a short one, such as opus")
 	}
-	if mark = strings.TrimSuffix(oneLine(mark), ":"); strings.HasPrefix(mark, ":") {
+	if mark = strings.TrimSuffix(markup.OneLine(mark), ":"); strings.HasPrefix(mark, ":") {
 		mark += ":" // an emoji's name
 	}
 	if utf8.RuneCountInString(mark) > longestMark {

@@ -40,7 +40,7 @@ type Preview struct {
 
 // Heading says in one line what is done, where and as whom.
 func (p Preview) Heading() string {
-	return oneLine(fmt.Sprintf("%s %s in %s, as %s", p.Verb, p.Destination, p.Workspace, p.As))
+	return markup.OneLine(fmt.Sprintf("%s %s in %s, as %s", p.Verb, p.Destination, p.Workspace, p.As))
 }
 
 // Top is the heading and the warnings.
@@ -64,7 +64,7 @@ func (p Preview) render(shorten func(string) string) string {
 	lines := []string{p.Top()}
 	add := func(label string, values ...string) {
 		for _, value := range values {
-			lines = append(lines, label+oneLine(value))
+			lines = append(lines, label+markup.OneLine(value))
 		}
 	}
 	block := func(label, text string) {
@@ -98,7 +98,7 @@ func (p Preview) render(shorten func(string) string) string {
 
 func (p Preview) warnings() (warnings []string) {
 	for _, secret := range p.Secrets {
-		warnings = append(warnings, "looks like a secret: "+oneLine(secret))
+		warnings = append(warnings, "looks like a secret: "+markup.OneLine(secret))
 	}
 	if p.Outsiders {
 		warnings = append(warnings, "people outside your organisation will read this")
@@ -129,10 +129,8 @@ func abridged(text string) string {
 
 func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(markup.Printable(text)), " ") }
-
 func excerpt(text string, length int) string {
-	if text = oneLine(text); utf8.RuneCountInString(text) > length {
+	if text = markup.OneLine(text); utf8.RuneCountInString(text) > length {
 		return fmt.Sprintf("%.*s…", length, text)
 	}
 	return text

@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -41,18 +40,7 @@ func (s *sender) send(ctx context.Context) error {
 	case ActionTool:
 		return s.tool(ctx)
 	}
-	_, err := s.follow(ctx)
-	return err
-}
-
-// uncertain marks the failure of a write that may have taken effect all the same.
-type uncertain struct{ error }
-
-func (u uncertain) Unwrap() error { return u.error }
-
-func isUncertain(err error) bool {
-	_, is := errors.AsType[uncertain](err)
-	return is
+	return s.mark(ctx)
 }
 
 // call makes a call whose effect people see.
@@ -104,32 +92,6 @@ func explained(words string, err error) *fault.Error {
 	problem := *fault.From(err)
 	problem.Message = words + ": " + problem.Message
 	return &problem
-}
-
-// lookPauses are the waits before each look for a write whose answer was lost.
-var lookPauses = []time.Duration{0, 200 * time.Millisecond, 800 * time.Millisecond}
-
-// settle finds out what became of an uncertain write. It never repeats one.
-func settle(failure error, happened func(context.Context) (bool, error)) error {
-	const lookTime = 5 * time.Second
-	if !isUncertain(failure) {
-		return failure
-	}
-	// The caller's own time may be what has run out.
-	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
-	defer cancel()
-	for _, pause := range lookPauses {
-		time.Sleep(pause)
-		if found, err := happened(ctx); err != nil {
-			return failure
-		} else if found {
-			return nil
-		}
-	}
-	if errors.Is(failure, context.DeadlineExceeded) || errors.Is(failure, context.Canceled) {
-		return failure // Slack may be working on it still
-	}
-	return fault.From(failure).Then("it is not in Slack, so it is safe to try again")
 }
 
 // keep puts a message into the archive, and into the receipt if it is the first.

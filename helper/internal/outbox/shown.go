@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/markup"
 )
 
 var placeName = pattern(`[#@][\pL\pN_-]+`)
@@ -18,7 +19,7 @@ func (p *Plan) checkShown(shown string) error {
 	refuse := func(format string, args ...any) error {
 		return fault.New(fault.Invalid, "not sent: shown "+format, args...).Then("call confirm_write again with this as shown:\n%s", p.Brief())
 	}
-	if shown = oneLine(shown); shown == oneLine(p.Brief()) {
+	if shown = markup.OneLine(shown); shown == markup.OneLine(p.Brief()) {
 		return nil
 	}
 	if len(shown) > len(p.String())+leeway {
@@ -27,8 +28,8 @@ func (p *Plan) checkShown(shown string) error {
 	// The text is taken out, so that a place named in it does not count as the destination.
 	rest, found := shown, p.Text == ""
 	for _, text := range []string{p.Text, abridged(p.Text), p.Source} {
-		if at := strings.LastIndex(shown, oneLine(text)); !found && text != "" && at >= 0 {
-			rest, found = shown[:at]+" "+shown[at+len(oneLine(text)):], true
+		if at := strings.LastIndex(shown, markup.OneLine(text)); !found && text != "" && at >= 0 {
+			rest, found = shown[:at]+" "+shown[at+len(markup.OneLine(text)):], true
 		}
 	}
 	if !found {
@@ -42,7 +43,7 @@ func (p *Plan) checkShown(shown string) error {
 	}
 	for _, essential := range p.essentials() {
 		isUnnamed := placeName().FindString(essential) == essential && essential != "" && !slices.Contains(named, essential)
-		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(oneLine(essential))) {
+		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(markup.OneLine(essential))) {
 			return refuse("leaves out %q", essential)
 		}
 	}
