@@ -7,10 +7,10 @@ import "time"
 type Config struct {
 	Version          int      `koanf:"version" doc:"The format of this file."`
 	DefaultWorkspace string   `koanf:"default_workspace" doc:"The workspace to use when none is named. Empty means the first one added."`
-	Exclude          []string `koanf:"exclude" doc:"Conversations that are never read, searched or stored: names, IDs, globs, @person, or dm for all DMs and group DMs."`
+	Exclude          []string `koanf:"exclude" holds:"conversations" doc:"Conversations that are never read, searched or stored: names, IDs, globs, @person, or dm for all DMs and group DMs."`
 	EnabledTools     []string `koanf:"enabled_tools" doc:"If not empty, only these MCP tools are listed."`
-	TokenFile        string   `koanf:"token_file" doc:"A file that holds the token, for secrets kept elsewhere."`
-	CookieFile       string   `koanf:"cookie_file" doc:"A file that holds the d cookie, for secrets kept elsewhere."`
+	TokenFile        string   `koanf:"token_file" holds:"path" doc:"A file that holds the token, for secrets kept elsewhere."`
+	CookieFile       string   `koanf:"cookie_file" holds:"path" doc:"A file that holds the d cookie, for secrets kept elsewhere."`
 
 	Slack   Slack   `koanf:"slack"`
 	Login   Login   `koanf:"login"`
@@ -47,8 +47,8 @@ type Archive struct {
 // Writes sets what may be written as the user. No MCP tool changes it.
 type Writes struct {
 	Mode        string   `koanf:"mode" oneof:"ask off" doc:"ask: a person approves each write. off: nothing is written."`
-	Allow       []string `koanf:"allow" doc:"If not empty, writes go only to these conversations."`
-	Auto        []string `koanf:"auto" doc:"Conversations in which writes need no approval."`
+	Allow       []string `koanf:"allow" holds:"conversations" doc:"If not empty, writes go only to these conversations."`
+	Auto        []string `koanf:"auto" holds:"conversations" doc:"Conversations in which writes need no approval."`
 	ThreadsOnly bool     `koanf:"threads_only" doc:"True refuses top-level posts."`
 	Prefix      string   `koanf:"prefix" doc:"What an agent's message starts with, before the colon. Empty means nothing."`
 }

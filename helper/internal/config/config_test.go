@@ -39,20 +39,33 @@ func TestLoadReadsFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestLoadNamesTheCause(t *testing.T) {
 	for content, cause := range map[string]string{
-		"exlude = []":                    "nearest is exclude",
-		"[archive]\nday = 1":             "nearest is archive.days",
-		"mode = 'off'":                   "nearest is writes.mode",
-		"[writes]\nmode = 'of'":          "ask or off",
-		"[archive]\ndays = -1":           "too small",
-		"[archive]\ndays = 1.5":          "whole number",
-		"[archive]\ninterval = 5":        "duration",
-		"[archive]\nenabled = 'nope'":    "true or false",
-		"\n\ndefault_workspace = “acme”": "line 3",
-		"version = 2\nnew_key = 1":       "newer",
+		"exlude = []":                                 "nearest is exclude",
+		"[archive]\nday = 1":                          "nearest is archive.days",
+		"mode = 'off'":                                "nearest is writes.mode",
+		"[writes]\nmode = 'of'":                       "ask or off",
+		"[archive]\ndays = -1":                        "too small",
+		"[archive]\ndays = 1.5":                       "whole number",
+		"[archive]\ninterval = 5":                     "duration",
+		"[archive]\nenabled = 'nope'":                 "true or false",
+		"\n\ndefault_workspace = “acme”":              "line 3",
+		"[writes]\nmode = off":                        "straight quotes",
+		"[writes]\nmode = false":                      "ask or off",
+		"[writes]\nexclude = ['dm']":                  "exclude, which goes above",
+		"exclude = ['#hr, #legal']":                   "each on its own",
+		"exclude = '#hr dm'":                          "each on its own",
+		"writes.auto = ['@ana, dm']":                  "each on its own",
+		"token_file = 'xoxp-1-234567890123456789012'": "not the secret itself",
+		"version = 2\nnew_key = 1":                    "newer",
 	} {
-		if _, err := Load(fileWith(t, content)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := Load(fileWith(t, content)); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "xoxp") {
 			t.Errorf("%q: got %v, want %q", content, err, cause)
 		}
+	}
+}
+
+func TestARuleMayNamePeople(t *testing.T) {
+	if _, err := Load(fileWith(t, `exclude = ["@Ana Pérez", "@ana, @bob", "ana@example.com", "team-*"]`)); err != nil {
+		t.Error(err)
 	}
 }
 

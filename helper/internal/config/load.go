@@ -43,7 +43,8 @@ func parse(text string) (Config, error) {
 	if err := file.Load(source(text), tomlparser.Parser()); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
-			return Config{}, fault.New(fault.Invalid, "line %d: %w", line, err)
+			return Config{}, fault.New(fault.Invalid, "line %d: %w", line, err).
+				Then(`correct that line: text goes in straight quotes, as in mode = "off" and exclude = ["#hr"]`)
 		}
 		return Config{}, err
 	}

@@ -3,15 +3,18 @@ package config
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-viper/mapstructure/v2"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/nearest"
+	"slackhand/helper/message"
 )
 
 // Setting is one key of a Config.
@@ -47,8 +50,12 @@ func (c *Config) Setting(key string) (Setting, error) {
 		}
 		known = append(known, setting.Key)
 	}
-	return Setting{}, fault.New(fault.Invalid, "there is no setting %q", key).
-		Then("the nearest is %s; `slackhand config get` lists all", nearest.Closest(key, known))
+	unknown := fault.New(fault.Invalid, "there is no setting %q", key)
+	// A line that is added to the end of the file falls into its last section.
+	if name := strings.ToLower(key[strings.LastIndex(key, ".")+1:]); slices.Contains(known, name) {
+		return Setting{}, unknown.Then("the nearest is %s, which goes above the file's first [section]", name)
+	}
+	return Setting{}, unknown.Then("the nearest is %s; `slackhand config get` lists all", nearest.Closest(key, known))
 }
 
 // Value is the setting as config.toml would hold it.
@@ -65,19 +72,41 @@ func (s Setting) Value() any {
 
 // assign stores a value that came from TOML, and checks it against the field's tags.
 func (s Setting) assign(value any) error {
+	if s.tag.Get("holds") == "path" && secretForm().MatchString(fmt.Sprint(value)) {
+		return fault.New(fault.Invalid, "%s takes the path of a file, not the secret itself", s.Key).
+			Then("put the secret in a file, or give it to `slackhand login --paste`")
+	}
 	if err := s.convert(value); err != nil {
 		return fault.New(fault.Invalid, "%s must be %s, not %#v", s.Key, s.expected(), value)
 	}
 	if choices := strings.Fields(s.tag.Get("oneof")); len(choices) > 0 {
 		s.field.SetString(strings.ToLower(strings.TrimSpace(s.field.String())))
 		if !slices.Contains(choices, s.field.String()) {
-			return fault.New(fault.Invalid, "%s must be %s, not %q", s.Key, strings.Join(choices, " or "), value)
+			return fault.New(fault.Invalid, "%s must be %s, not %q", s.Key, s.expected(), value)
 		}
 	}
 	if least, _ := strconv.ParseInt(s.tag.Get("min"), 10, 64); s.field.CanInt() && s.field.Int() < least {
 		return fault.New(fault.Invalid, "%s is too small: %v", s.Key, value)
 	}
+	if s.tag.Get("holds") == "conversations" {
+		// Such a rule would match nothing, and so exclude nothing.
+		if at := slices.IndexFunc(s.field.Interface().([]string), namesSeveral); at >= 0 {
+			return fault.New(fault.Invalid, "%s has %q as one conversation", s.Key, s.field.Index(at)).Then(`name each on its own, as in ["#hr", "dm"]`)
+		}
+	}
 	return nil
+}
+
+var secretForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`xox[a-z]-[^\s.]{20}`) })
+
+// namesSeveral lets only people's names hold spaces, and only those of a group DM commas.
+func namesSeveral(rule string) bool {
+	if !strings.HasPrefix(message.Trim(rule), "@") {
+		return strings.ContainsAny(strings.TrimLeft(message.Trim(rule), "# "), " \t\n,;")
+	}
+	return slices.ContainsFunc(strings.Split(rule, ","), func(person string) bool {
+		return !strings.HasPrefix(message.Trim(person), "@") || strings.ContainsAny(person, "#;")
+	})
 }
 
 // convert also takes the text of a value, as in days = "30" or `config set`.
@@ -105,6 +134,9 @@ func (s Setting) convert(value any) (err error) {
 }
 
 func (s Setting) expected() string {
+	if choices := strings.Fields(s.tag.Get("oneof")); len(choices) > 0 {
+		return strings.Join(choices, " or ")
+	}
 	switch s.field.Interface().(type) {
 	case time.Duration:
 		return `a duration such as "5m"`
