@@ -37,7 +37,7 @@ func newWorld(t *testing.T, settings string, more ...slacksim.HostedTool) world 
 	w := world{New(home.Registry), home, sim, sim.AddChannel("ops", ana)}
 	sim.Post(w.ops, ana, "MTU is 1400")
 	_, err := w.Refresh(t.Context())
-	check(t, err)
+	teamtest.Must(t, err)
 	return w
 }
 
@@ -53,20 +53,6 @@ func (w world) offered() string {
 
 func (w world) read(ctx context.Context) (Result, error) {
 	return w.Read(ctx, "slack_read_channel", map[string]any{"channel_id": w.ops, "wait_for_previous": true})
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t *testing.T, err error, code fault.Code, words string) {
-	t.Helper()
-	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) {
-		t.Errorf("want %s with %q, got %v", code, words, err)
-	}
 }
 
 func await(t *testing.T, condition func() bool) {
@@ -90,11 +76,11 @@ func TestOnlyWhatIsKnownToReadSkipsApproval(t *testing.T) {
 
 	arguments, box := map[string]any{"channel_id": w.ops, "message": "hi"}, &outbox.Box{Teams: w.home.Registry}
 	_, err = w.Read(t.Context(), "slack_send_message", arguments)
-	wantFault(t, err, fault.NotFound, "slack_send_message")
+	teamtest.WantFault(t, err, fault.NotFound, "slack_send_message")
 	plan, err := w.Plan(t.Context(), box, "slack_send_message", arguments)
-	check(t, err)
+	teamtest.Must(t, err)
 	pending, err := box.Submit(t.Context(), plan)
-	if check(t, err); len(w.sim.Writes()) > 0 || !strings.Contains(pending.Preview.String(), "#ops") {
+	if teamtest.Must(t, err); len(w.sim.Writes()) > 0 || !strings.Contains(pending.Preview.String(), "#ops") {
 		t.Errorf("got %s after %v", pending.Preview, w.sim.Writes())
 	}
 	if _, err := box.Approve(t.Context(), pending.ID, outbox.Terminal); err != nil || len(w.sim.Texts(w.ops)) != 2 {
@@ -111,16 +97,16 @@ func TestWhenTheToolsAreNotOffered(t *testing.T) {
 	for settings, words := range map[string]string{"": "hosted.enabled", "exclude = ['dm']\n" + on: "exclude"} {
 		w.home.Configure(settings)
 		_, err := w.read(t.Context())
-		wantFault(t, err, fault.Invalid, words)
+		teamtest.WantFault(t, err, fault.Invalid, words)
 	}
 	w.home.Configure(on)
-	check(t, w.home.Accounts.Update("acme", func(a *account.Account) error { a.UserID = "U0BOB"; return nil }))
+	teamtest.Must(t, w.home.Accounts.Update("acme", func(a *account.Account) error { a.UserID = "U0BOB"; return nil }))
 	if w.offered() != "" {
 		t.Error("another person's login has this one's tools")
 	}
-	check(t, w.home.Accounts.Update("acme", func(a *account.Account) error { a.Kind = account.Local; return nil }))
+	teamtest.Must(t, w.home.Accounts.Update("acme", func(a *account.Account) error { a.Kind = account.Local; return nil }))
 	_, err := w.Refresh(t.Context())
-	wantFault(t, err, fault.AuthFailed, "login --oauth")
+	teamtest.WantFault(t, err, fault.AuthFailed, "login --oauth")
 }
 
 func TestTheCacheOutlivesAFailureAndIsRefreshedWhenOld(t *testing.T) {
@@ -141,7 +127,7 @@ func TestTheCacheOutlivesAFailureAndIsRefreshedWhenOld(t *testing.T) {
 	keeper.Wait()
 
 	path, newer := w.cachePath(w.home.Default().Account), `{"version":2}`
-	check(t, os.WriteFile(path, []byte(newer), 0o600))
+	teamtest.Must(t, os.WriteFile(path, []byte(newer), 0o600))
 	_, err := w.Refresh(t.Context())
 	if content, _ := os.ReadFile(path); err == nil || string(content) != newer {
 		t.Errorf("a newer cache gives %v and becomes %s", err, content)
@@ -168,13 +154,13 @@ func TestTheQueueAndEachRequestAreBounded(t *testing.T) {
 		return w.admitted.Load() == parallelCalls+1 && w.sim.Count("mcp/slack_read_channel") == parallelCalls
 	})
 	_, err := w.read(t.Context())
-	wantFault(t, err, fault.RateLimited, "too many calls")
+	teamtest.WantFault(t, err, fault.RateLimited, "too many calls")
 	stop()
 	callers.Wait()
 
 	w.home.Configure(on + "timeout = '100ms'")
 	_, err = w.read(t.Context())
-	wantFault(t, err, fault.Unavailable, "in time")
+	teamtest.WantFault(t, err, fault.Unavailable, "in time")
 }
 
 func TestSchemasThatWouldBreakAnAgent(t *testing.T) {

@@ -106,8 +106,5 @@ func (s *Service) client(workspace string) (*slack.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opened.Slack == nil {
-		return nil, fault.New(fault.AuthFailed, "%s is not signed in", workspace).Then("run `slackhand login --oauth`")
-	}
-	return opened.Slack, nil
+	return opened.Slack, opened.NeedLogin("Slack's hosted server")
 }

@@ -12,13 +12,14 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/internal/teamtest"
 	"slackhand/helper/workspace"
 )
 
 // useScript makes a shell script the browser. It returns a function that gives the arguments it got.
 func (w world) useScript(script, settings string) (arguments func() string) {
 	path := filepath.Join(w.t.TempDir(), "browser")
-	check(w.t, os.WriteFile(path, []byte("#!/bin/sh\necho \"$@\" >\"$0.arguments\"\n"+script+"\n"), 0o700))
+	teamtest.Must(w.t, os.WriteFile(path, []byte("#!/bin/sh\necho \"$@\" >\"$0.arguments\"\n"+script+"\n"), 0o700))
 	w.Configure(fmt.Sprintf("[login]\nbrowser = %q\n%s", path, settings))
 	return func() string {
 		content, _ := os.ReadFile(path + ".arguments")
@@ -29,7 +30,7 @@ func (w world) useScript(script, settings string) (arguments func() string) {
 // chromium is the command for this machine's real browser, without a screen or a network.
 func (w world) chromium() string {
 	program, err := FindBrowser(config.Login{}, os.Getenv)
-	check(w.t, err)
+	teamtest.Must(w.t, err)
 	return fmt.Sprintf(`env HOME=%q %q --headless --disable-gpu --disable-quic --disable-background-networking --disable-component-update `+
 		`--disable-sync --use-mock-keychain --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "$@"`, w.t.TempDir(), program)
 }
@@ -62,7 +63,7 @@ func TestSignInWithChromiumAndReadAChannel(t *testing.T) {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	result, err := pending.Wait(t.Context(), w.flow(""))
-	check(t, err)
+	teamtest.Must(t, err)
 	w.wantStored("acme:session club:session")
 	if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, "corp is part of an Enterprise") || corporation.Count() != 0 || w.sim.Count() != 1 {
 		t.Errorf("got %q after %v and %v", notes, w.sim.Counts(), corporation.Counts())
@@ -85,7 +86,7 @@ func TestAnEnterpriseBrowserLoginKeepsTheWorkspaceAndNotTheOrganisation(t *testi
 	flow := w.flow("")
 	flow.AllowEnterprise = true
 	result, err := flow.SignIn(t.Context())
-	check(t, err)
+	teamtest.Must(t, err)
 	if got := result.Workspaces; len(got) != 1 || got[0].TeamID != w.sim.TeamID || got[0].EnterpriseID != w.sim.EnterpriseID {
 		t.Errorf("got %+v", got)
 	}
@@ -108,8 +109,8 @@ func TestNoUsableBrowserPointsToPaste(t *testing.T) {
 	signIn := func(code fault.Code, words string) {
 		t.Helper()
 		_, err := w.flow("").SignIn(t.Context())
-		wantFault(t, err, code, words)
-		wantFault(t, err, code, "login --paste")
+		teamtest.WantFault(t, err, code, words)
+		teamtest.WantFault(t, err, code, "login --paste")
 	}
 	w.Configure("login.browser = 'no-such-browser'")
 	signIn(fault.Invalid, "not a program")
@@ -124,7 +125,7 @@ func TestNoUsableBrowserPointsToPaste(t *testing.T) {
 	if w.Configure(""); !hasDisplay(w.Getenv) {
 		signIn(fault.Unavailable, "found no Chrome")
 		w.Env["PATH"] = t.TempDir()
-		check(t, os.WriteFile(filepath.Join(w.Env["PATH"], "brave-browser"), []byte("#!/bin/sh\n"), 0o700))
+		teamtest.Must(t, os.WriteFile(filepath.Join(w.Env["PATH"], "brave-browser"), []byte("#!/bin/sh\n"), 0o700))
 		signIn(fault.Unavailable, "no display")
 	}
 }

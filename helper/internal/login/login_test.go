@@ -30,21 +30,21 @@ func newWorld(t *testing.T, options slacksim.Options) world {
 
 func (w world) flow(workspace string) Flow {
 	flow, err := New(w.Registry, workspace)
-	check(w.t, err)
+	teamtest.Must(w.t, err)
 	return flow
 }
 
 func (w world) paste(text string) account.Account {
 	w.t.Helper()
 	result, err := w.flow("").Paste(w.t.Context(), text)
-	check(w.t, err)
+	teamtest.Must(w.t, err)
 	return result.Workspaces[0]
 }
 
 // stored lists the workspaces as name:kind.
 func (w world) stored() string {
 	accounts, err := w.Accounts.List()
-	check(w.t, err)
+	teamtest.Must(w.t, err)
 	var all []string
 	for _, a := range accounts {
 		all = append(all, a.Name+":"+string(a.Kind))
@@ -62,21 +62,7 @@ func (w world) wantStored(want string) {
 func (w world) wantWorking() {
 	w.t.Helper()
 	_, err := w.Default().Slack.Call(w.t.Context(), "auth.test", nil)
-	check(w.t, err)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t *testing.T, err error, code fault.Code, words string) {
-	t.Helper()
-	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) || len(account.FindTokens(err.Error())) > 0 || account.FindCookie(err.Error()) != "" {
-		t.Errorf("want %s with %q and no secret, got %v", code, words, err)
-	}
+	teamtest.Must(w.t, err)
 }
 
 func fill(form string, session slacksim.Credentials) string {
@@ -148,7 +134,7 @@ func TestABadPasteNamesItsCauseAndLosesNothing(t *testing.T) {
 		{"<raw> acme.slack.com", fault.AuthFailed, "paste the xoxc token as well"},
 	} {
 		_, err := w.flow("").Paste(t.Context(), fill(c.form, w.sim.Session(w.ana)))
-		wantFault(t, err, c.code, c.words)
+		teamtest.WantFault(t, err, c.code, c.words)
 	}
 	w.wantStored("acme:user")
 	w.wantWorking()
@@ -206,7 +192,7 @@ func TestEnterpriseNeedsConsent(t *testing.T) {
 			}
 			_, err := flow.Paste(t.Context(), fill(c.form, w.sim.Session(w.ana)))
 			if !c.kept {
-				wantFault(t, err, fault.AuthFailed, "login --oauth")
+				teamtest.WantFault(t, err, fault.AuthFailed, "login --oauth")
 			}
 			if kept := w.stored() != ""; kept != c.kept || w.sim.Count() != c.calls || len(c.answers) > 0 {
 				t.Errorf("kept %t after %v, with %d questions not asked: %v", kept, w.sim.Counts(), len(c.answers), err)
@@ -221,7 +207,7 @@ func TestAnEnterpriseSessionAndOAuthShareAWorkspace(t *testing.T) {
 	flow.AllowEnterprise = true
 	for range 2 {
 		_, err := flow.Paste(t.Context(), fill("<token> <raw>", w.sim.Session(w.ana)))
-		check(t, err)
+		teamtest.Must(t, err)
 		w.wantStored("acme:session")
 		w.paste(w.sim.UserToken(w.ana).Token)
 	}
@@ -247,9 +233,9 @@ func TestALoginFindsItsWorkspace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, slacksim.Options{TeamID: ours})
-			check(t, w.Accounts.Put(c.before))
+			teamtest.Must(t, w.Accounts.Put(c.before))
 			if _, err := w.flow(c.wanted).Paste(t.Context(), w.sim.UserToken(w.ana).Token); !strings.HasSuffix(c.want, ":user") {
-				wantFault(t, err, fault.Invalid, "belongs to another workspace")
+				teamtest.WantFault(t, err, fault.Invalid, "belongs to another workspace")
 			}
 			w.wantStored(c.want)
 		})
@@ -267,12 +253,12 @@ func TestSecretsFromFiles(t *testing.T) {
 		w.Env["HOME"] = filepath.Dir(w.Paths.Config)
 		w.Configure(settings)
 		_, err := w.flow("").SignIn(t.Context())
-		wantFault(t, err, fault.AuthFailed, "_file")
+		teamtest.WantFault(t, err, fault.AuthFailed, "_file")
 		for name, form := range files {
-			check(t, os.WriteFile(filepath.Join(w.Env["HOME"], name), []byte(fill(form, session)), 0o600))
+			teamtest.Must(t, os.WriteFile(filepath.Join(w.Env["HOME"], name), []byte(fill(form, session)), 0o600))
 		}
 		_, err = w.flow("").SignIn(t.Context())
-		check(t, err)
+		teamtest.Must(t, err)
 		w.wantWorking()
 		if content, _ := os.ReadFile(w.Accounts.Path()); strings.Contains(string(content), session.Token) || strings.Contains(string(content), "xoxd") {
 			t.Errorf("%s: a secret was copied", settings)
@@ -284,9 +270,9 @@ func TestATokenFileWithSeveralTokensIsRefused(t *testing.T) {
 	w := newWorld(t, slacksim.Options{})
 	w.Configure("token_file = 't'")
 	both := fill("<token> <raw> ", w.sim.Session(w.ana)) + w.sim.UserToken(w.ana).Token
-	check(t, os.WriteFile(filepath.Join(filepath.Dir(w.Paths.Config), "t"), []byte(both), 0o600))
+	teamtest.Must(t, os.WriteFile(filepath.Join(filepath.Dir(w.Paths.Config), "t"), []byte(both), 0o600))
 	_, err := w.flow("").SignIn(t.Context())
-	wantFault(t, err, fault.Invalid, "several tokens")
+	teamtest.WantFault(t, err, fault.Invalid, "several tokens")
 }
 
 // bursts is a keyboard that gives one element to each read.

@@ -12,6 +12,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/slacksim"
+	"slackhand/helper/internal/teamtest"
 	"slackhand/helper/message"
 )
 
@@ -28,7 +29,7 @@ func (w world) visiting(visit func(link string)) Flow {
 
 func (w world) submit(link string, form url.Values) int {
 	response, err := http.PostForm(link, form)
-	check(w.t, err)
+	teamtest.Must(w.t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }
@@ -49,7 +50,7 @@ func TestOAuthFromConsentToLogout(t *testing.T) {
 			w := newWorld(t, slacksim.Options{Enterprise: true, Switches: c.dialect})
 			w.Configure(anyPort + c.settings)
 			result, err := w.visiting(w.approve).OAuth(t.Context(), ` "12.34" `)
-			if check(t, err); len(result.Notes) > 0 {
+			if teamtest.Must(t, err); len(result.Notes) > 0 {
 				t.Errorf("got the notes %q", result.Notes)
 			}
 			w.wantStored("acme:user")
@@ -62,22 +63,22 @@ func TestOAuthFromConsentToLogout(t *testing.T) {
 			signedIn := w.Default()
 			record, _ := message.ParseRecord("C1", `{"ts":"1700000000.000100","text":"kept"}`)
 			_, err = signedIn.Archive.Put(t.Context(), []message.Record{record}, time.Now())
-			check(t, err)
+			teamtest.Must(t, err)
 			flow := w.flow("")
 			_, err = flow.Logout(t.Context())
-			wantFault(t, err, fault.Invalid, "--yes")
+			teamtest.WantFault(t, err, fault.Invalid, "--yes")
 			flow.Ask = func(string) bool { return true }
 			if result, err = flow.Logout(t.Context()); err != nil || len(result.Notes) > 0 || w.sim.Count("auth.revoke") != c.tokens {
 				t.Errorf("got %q, %v after %v", result.Notes, err, w.sim.Counts())
 			}
 			w.wantStored("acme:local")
 			_, err = flow.Paste(t.Context(), signedIn.Account.Credentials.Token)
-			wantFault(t, err, fault.AuthFailed, "token_revoked")
+			teamtest.WantFault(t, err, fault.AuthFailed, "token_revoked")
 			_, err = signedIn.Slack.Call(t.Context(), "auth.test", nil)
-			wantFault(t, err, fault.AuthFailed, "not signed in")
+			teamtest.WantFault(t, err, fault.AuthFailed, "not signed in")
 
 			_, err = w.visiting(w.approve).OAuth(t.Context(), "") // it remembers the app
-			check(t, err)
+			teamtest.Must(t, err)
 			if _, kept, _ := w.Default().Archive.Get(t.Context(), record.Key()); !kept {
 				t.Error("the archive is gone")
 			}
@@ -89,12 +90,12 @@ func TestADegradedOAuthLoginSignsInWithOAuthAgain(t *testing.T) {
 	w := newWorld(t, slacksim.Options{})
 	w.Configure(anyPort + "oauth_client_id = '1.2'")
 	_, err := w.visiting(w.approve).OAuth(t.Context(), "")
-	check(t, err)
+	teamtest.Must(t, err)
 	w.sim.Advance(31 * 24 * time.Hour)
 	_, err = w.Default().Slack.Call(t.Context(), "auth.test", nil)
-	wantFault(t, err, fault.AuthFailed, "degraded")
+	teamtest.WantFault(t, err, fault.AuthFailed, "degraded")
 	_, err = w.visiting(w.approve).SignIn(t.Context())
-	check(t, err)
+	teamtest.Must(t, err)
 	w.wantWorking()
 }
 
@@ -108,31 +109,31 @@ func TestACallbackWithAnotherStateIsIgnored(t *testing.T) {
 		}
 		w.approve(link)
 	}).OAuth(t.Context(), "1.2")
-	check(t, err)
+	teamtest.Must(t, err)
 }
 
 func TestOAuthFailuresNameTheNextStep(t *testing.T) {
 	w := newWorld(t, slacksim.Options{})
 	w.Configure(anyPort)
 	_, err := w.visiting(func(link string) { w.submit(link, url.Values{"cancel": {"1"}}) }).OAuth(t.Context(), "1.2")
-	wantFault(t, err, fault.AuthFailed, "access_denied")
+	teamtest.WantFault(t, err, fault.AuthFailed, "access_denied")
 	_, err = w.flow("").OAuth(t.Context(), "A0123APP")
-	wantFault(t, err, fault.Invalid, "not a Client ID")
+	teamtest.WantFault(t, err, fault.Invalid, "not a Client ID")
 	w.sim.Inject(slacksim.Fault{Kind: slacksim.SlackError, Method: "oauth.v2.access", Code: "pkce_not_allowed"})
 	_, err = w.visiting(w.approve).OAuth(t.Context(), "1.2")
-	wantFault(t, err, fault.Invalid, "has PKCE on")
+	teamtest.WantFault(t, err, fault.Invalid, "has PKCE on")
 
 	w.Configure(anyPort + "timeout = '1ms'")
 	_, err = w.flow("").OAuth(t.Context(), "1.2")
-	wantFault(t, err, fault.AuthFailed, "login.timeout")
+	teamtest.WantFault(t, err, fault.AuthFailed, "login.timeout")
 
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	teamtest.Must(t, err)
 	defer taken.Close()
 	_, port, _ := net.SplitHostPort(taken.Addr().String())
 	w.Configure("login.oauth_port = " + port)
 	_, err = w.flow("").OAuth(t.Context(), "1.2")
-	wantFault(t, err, fault.Unavailable, "login.oauth_port")
+	teamtest.WantFault(t, err, fault.Unavailable, "login.oauth_port")
 	w.wantStored("")
 }
 
@@ -154,9 +155,9 @@ func TestLogoutRevokesOnlyWhatOAuthGranted(t *testing.T) {
 	flow := w.visiting(w.approve)
 	flow.workspace = "second"
 	_, err := flow.OAuth(t.Context(), "1.2")
-	check(t, err)
+	teamtest.Must(t, err)
 	_, err = w.flow("third").Logout(t.Context())
-	wantFault(t, err, fault.NotFound, "acme, second")
+	teamtest.WantFault(t, err, fault.NotFound, "acme, second")
 
 	w.sim.Inject(slacksim.Fault{Kind: slacksim.ServerError})
 	flow = w.flow("")

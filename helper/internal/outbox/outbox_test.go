@@ -107,9 +107,7 @@ func (s *scene) send(plan *outbox.Plan, err error) outbox.Outcome {
 func (s *scene) refused(code fault.Code, words string) func(any, error) {
 	return func(_ any, err error) {
 		s.Helper()
-		if !fault.Is(err, code) || !strings.Contains(err.Error(), words) {
-			s.Errorf("got %v, want %s with %q", err, code, words)
-		}
+		teamtest.WantFault(s, err, code, words)
 	}
 }
 

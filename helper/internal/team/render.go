@@ -33,7 +33,7 @@ func (t *Team) Render(ctx context.Context, records []message.Record) []message.M
 			TS:          record.TS,
 			ThreadTS:    record.ThreadTS,
 			User:        record.User,
-			UserName:    oneLine(names.author(record, field)),
+			UserName:    markup.OneLine(names.author(record, field)),
 			Text:        markup.Printable(archive.Scrub(markup.Markdown(record.Raw, names))),
 			Permalink:   message.Permalink(t.URL(), record.Channel, record.TS, record.ThreadTS),
 			Bot:         record.Subtype == "bot_message" || names.people[record.User].Bot,
@@ -96,7 +96,7 @@ func (n names) author(record message.Record, field map[string]gjson.Result) stri
 
 func reactionsOf(list gjson.Result) (reactions []message.Reaction) {
 	for _, raw := range list.Array() {
-		reaction := message.Reaction{Name: oneLine(raw.Get("name").Str), Count: int(raw.Get("count").Int())}
+		reaction := message.Reaction{Name: markup.OneLine(raw.Get("name").Str), Count: int(raw.Get("count").Int())}
 		for _, user := range raw.Get("users").Array() {
 			reaction.Users = append(reaction.Users, user.Str)
 		}
@@ -109,13 +109,10 @@ func filesOf(field map[string]gjson.Result) (files []message.File) {
 	for _, raw := range slices.Concat(field["files"].Array(), field["file"].Array()) {
 		files = append(files, message.File{
 			ID:       raw.Get("id").Str,
-			Name:     oneLine(cmp.Or(raw.Get("name").Str, raw.Get("title").Str)),
+			Name:     markup.OneLine(cmp.Or(raw.Get("name").Str, raw.Get("title").Str)),
 			MIMEType: raw.Get("mimetype").Str,
 			Size:     raw.Get("size").Int(),
 		})
 	}
 	return files
 }
-
-// oneLine keeps a name, which its owner chooses, from starting a line of its own.
-func oneLine(name string) string { return markup.Printable(strings.Join(strings.Fields(name), " ")) }

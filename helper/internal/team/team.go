@@ -15,6 +15,7 @@ import (
 	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/directory"
+	"slackhand/helper/internal/markup"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
@@ -138,7 +139,7 @@ func (t *Team) Joined(ctx context.Context) ([]message.Conversation, error) {
 
 // Label names a conversation for a reader: #operations, @ana or @ana,@bob.
 func (t *Team) Label(ctx context.Context, conversation message.Conversation) string {
-	return oneLine(t.Directory.Label(ctx, conversation))
+	return markup.OneLine(t.Directory.Label(ctx, conversation))
 }
 
 // Store puts records into the archive, unless the settings keep them out.
