@@ -185,7 +185,7 @@ func TestATokenWithFewScopesListsWhatItMay(t *testing.T) {
 	wantEqual(t, lines(o.read(t, "*").Messages), []string{"ana: hello"})
 }
 
-func TestSecretsInFilesStillNeedOneLogin(t *testing.T) {
+func TestSecretsInFilesThatGaveNoLoginAreNamed(t *testing.T) {
 	home := teamtest.New(t, slacksim.StartWith(t, slacksim.Options{}))
 	home.Configure(`token_file = "token"`)
 	_, err := workspace.Over(home.Registry).Read(t.Context(), workspace.ReadRequest{Targets: []string{"general", "random"}})

@@ -81,7 +81,7 @@ func Run(ctx context.Context, args []string, process Process) int {
 	return exitFailed
 }
 
-// open runs before every command. It touches no file.
+// open runs before every command.
 func (a *app) open(command *cobra.Command, _ []string) error {
 	if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 		return err
@@ -90,7 +90,10 @@ func (a *app) open(command *cobra.Command, _ []string) error {
 	paths, err := config.FindPaths(a.Getenv)
 	a.teams = team.NewRegistry(paths, a.Getenv)
 	a.client = workspace.Over(a.teams)
-	return errors.Join(archive.CheckBuild(), err)
+	if err = errors.Join(archive.CheckBuild(), err); err != nil {
+		return err
+	}
+	return a.adoptFiles(command)
 }
 
 func (a *app) report(err error) {

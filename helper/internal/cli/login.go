@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,29 @@ import (
 
 func (a *app) loginCommands() []*cobra.Command {
 	return []*cobra.Command{a.loginCommand(), a.logoutCommand()}
+}
+
+// withoutAdoption are the commands that need no login, or see to it themselves.
+var withoutAdoption = []string{
+	"login", "logout", "serve", "doctor", "config", "install", "uninstall", "service", "bridge", "demo", "import", "archive",
+	"version", "help", "completion", cobra.ShellCompRequestCmd,
+}
+
+// adoptFiles signs in with a newly set token_file or cookie_file. Its failure stops the command only if there is no other workspace.
+func (a *app) adoptFiles(command *cobra.Command) error {
+	offline, _ := command.Flags().GetBool("offline") // most commands have no such flag
+	if offline || slices.Contains(withoutAdoption, strings.Fields(command.CommandPath())[1]) {
+		return nil
+	}
+	err := login.AdoptFiles(command.Context(), a.teams)
+	if err == nil {
+		return nil
+	}
+	if others, _ := a.teams.List(); len(others) == 0 {
+		return err
+	}
+	a.report(err)
+	return nil
 }
 
 var errCredentialsGiven = errors.New("login takes no arguments; --paste reads credentials from standard input")

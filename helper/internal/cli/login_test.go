@@ -3,6 +3,8 @@ package cli
 import (
 	"bufio"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -82,5 +84,39 @@ func TestLoginOnATerminalHidesALongPaste(t *testing.T) {
 	_, _ = io.Copy(&shown, screen)
 	if strings.Contains(shown.String(), session.Token) || strings.Contains(shown.String(), session.EncodedCookie) {
 		t.Errorf("a secret is on the screen: %s", &shown)
+	}
+}
+
+func TestSecretFilesSignInByThemselves(t *testing.T) {
+	sim := slacksim.Start(t)
+	ana := sim.AddPerson("ana")
+	sim.Post(sim.AddChannel("ops", ana), ana, "MTU is 1400")
+	home, token := teamtest.New(t, sim), sim.UserToken(ana).Token
+	home.Configure("token_file = 'token'\ndefault_workspace = 'acne'")
+	for _, step := range []struct {
+		token, command, want string
+		verifications        int
+	}{
+		{"", "read ops", "holds no xoxc, xoxp or xoxb token", 0},
+		{"", "doctor", "FAIL  secret files", 0},
+		{"xoxp-1-wrong", "read ops", "invalid_auth", 1},
+		{"xoxp-1-wrong", "read ops", "`slackhand login`, which says why", 1},
+		{token, "config get token_file", "token", 1},
+		{token, "read ops --offline", "have not given a login", 1},
+		{token, "read ops", "MTU is 1400", 2},
+		{token, "post ops hi --dry-run", "as ana", 2},
+		{token, "doctor", `default_workspace is "acne", but acme is used`, 3},
+		{token, "logout --yes", "Signed out", 3},
+		{token, "post ops hi --dry-run", "needs a login", 3},
+	} {
+		if err := os.WriteFile(filepath.Join(filepath.Dir(home.Paths.Config), "token"), []byte(step.token), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		home.Env["HOME"] = t.TempDir()
+		var shown strings.Builder
+		Run(t.Context(), strings.Fields(step.command), Process{In: strings.NewReader(""), Out: &shown, Err: &shown, Getenv: home.Getenv})
+		if got := sim.Count("auth.test"); got != step.verifications || !strings.Contains(shown.String(), step.want) {
+			t.Errorf("%s: %d calls of auth.test and %s", step.command, got, &shown)
+		}
 	}
 }

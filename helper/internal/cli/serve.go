@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slackhand/helper/internal/login"
 	"slackhand/helper/internal/syncer"
 	"slackhand/helper/internal/tools"
 )
@@ -25,7 +26,10 @@ func (a *app) serveCommands() []*cobra.Command {
 			a.teams.Default = a.workspace
 			server := tools.NewServer(a.teams, tools.Options{
 				HostApproval: approval == "host",
-				Background:   func(ctx context.Context) { syncer.Watch(ctx, a.teams) },
+				Background: func(ctx context.Context) {
+					_ = login.AdoptFiles(ctx, a.teams) // the login tool says why it fails
+					syncer.Watch(ctx, a.teams)
+				},
 			})
 			if address != "" {
 				return a.serveHTTP(command.Context(), server, address)

@@ -35,7 +35,7 @@ func Check(ctx context.Context, teams *team.Registry) ([]hosts.Finding, error) {
 	settings, err := teams.Config()
 	findings := []hosts.Finding{binary(), finding("configuration", teams.Paths.Config, err), modes(teams.Paths)}
 	if err == nil {
-		findings = append(findings, workspaces(ctx, teams)...)
+		findings = append(findings, workspaces(ctx, teams, settings)...)
 	}
 	findings = append(findings, browser(settings.Login, teams.Getenv))
 	machine, err := hosts.Here(teams.Paths, teams.Getenv)
@@ -98,13 +98,22 @@ func browser(settings config.Login, getenv func(string) string) hosts.Finding {
 	return finding("browser", path, err)
 }
 
-func workspaces(ctx context.Context, teams *team.Registry) (findings []hosts.Finding) {
+func workspaces(ctx context.Context, teams *team.Registry, settings config.Config) (findings []hosts.Finding) {
+	if err := login.AdoptFiles(ctx, teams); err != nil {
+		findings = append(findings, finding("secret files", "", err))
+	}
 	accounts, err := teams.List()
 	if err == nil && len(accounts) == 0 {
 		_, err = teams.Team("")
 	}
 	if err != nil {
-		return []hosts.Finding{finding("login", "", err)}
+		return append(findings, finding("login", "", err))
+	}
+	if chosen := settings.DefaultWorkspace; chosen != "" && !strings.EqualFold(chosen, accounts[0].Name) {
+		findings = append(findings, hosts.Finding{
+			Name: "default workspace", Detail: fmt.Sprintf("default_workspace is %q, but %s is used", chosen, accounts[0].Name),
+			Fix: "run `slackhand workspaces use NAME`",
+		})
 	}
 	for _, owner := range accounts {
 		t, err := teams.Team(owner.Name)

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/hosts"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/internal/teamtest"
@@ -147,7 +148,7 @@ func TestDoctorNamesEachMissingScope(t *testing.T) {
 	if err := home.Accounts.Put(account.Account{Name: "acme", Kind: account.User, Credentials: account.Credentials{Token: token}}); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(workspaces(t.Context(), home.Registry)); !strings.Contains(got, "lacks the scopes canvases:read, canvases:write add them") {
+	if got := fmt.Sprint(workspaces(t.Context(), home.Registry, config.Default())); !strings.Contains(got, "lacks the scopes canvases:read, canvases:write add them") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -44,7 +44,7 @@ func New(teams *team.Registry, workspace string) (Flow, error) {
 // SignIn takes the usual way: the files that the settings name, OAuth again
 // where an OAuth login has broken, and otherwise the browser.
 func (f Flow) SignIn(ctx context.Context) (Result, error) {
-	if f.settings.TokenFile != "" || f.settings.CookieFile != "" {
+	if f.hasFiles() {
 		return f.files(ctx)
 	}
 	if earlier, err := f.chosen(); err == nil && earlier.Problem != "" && earlier.Credentials.ClientID != "" {

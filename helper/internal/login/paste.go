@@ -2,7 +2,6 @@ package login
 
 import (
 	"context"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,42 +17,6 @@ func (f Flow) Paste(ctx context.Context, text string) (Result, error) {
 		return Result{}, err
 	}
 	return f.admit(ctx, candidates)
-}
-
-// files signs in with token_file and cookie_file. The secrets stay there, and
-// are read again whenever they are needed.
-func (f Flow) files(ctx context.Context) (Result, error) {
-	filed := account.Credentials{TokenFile: f.settingPath(f.settings.TokenFile), CookieFile: f.settingPath(f.settings.CookieFile)}
-	text, err := filed.ReadFiles()
-	if err != nil {
-		return Result{}, err
-	}
-	candidates, err := f.find(text)
-	if err != nil {
-		return Result{}, fault.From(err).Then("a session needs token_file and cookie_file, or cookie_file with the workspace's address in it too")
-	}
-	found := candidates[0]
-	if filed.TokenFile != "" && found.Credentials.Token != filed.Token {
-		return Result{}, fault.New(fault.Invalid, "token_file and cookie_file hold several tokens").Then("keep only the one to sign in with")
-	}
-	if found.Kind != account.Session {
-		filed.CookieFile = ""
-	} else if filed.CookieFile == "" {
-		filed.CookieFile = filed.TokenFile // one file holds both
-	}
-	found.Credentials.TokenFile, found.Credentials.CookieFile = filed.TokenFile, filed.CookieFile
-	return f.admit(ctx, []candidate{found})
-}
-
-// settingPath reads ~ as the home folder, and a relative path from beside config.toml.
-func (f Flow) settingPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(f.teams.Getenv("HOME"), rest)
-	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(f.teams.Paths.Config), path)
 }
 
 var (

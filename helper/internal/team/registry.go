@@ -126,8 +126,8 @@ func (r *Registry) For(name string, target message.Target) (*Team, error) {
 
 func notSignedIn(settings config.Config) error {
 	if settings.TokenFile != "" || settings.CookieFile != "" {
-		return fault.New(fault.AuthFailed, "not signed in yet: token_file and cookie_file count only after one login has verified them").
-			Then("call the login tool or run `slackhand login`; it opens no browser")
+		return fault.New(fault.AuthFailed, "token_file and cookie_file have not given a login").
+			Then("call the login tool or run `slackhand login`, which says why; it opens no browser")
 	}
 	return fault.New(fault.AuthFailed, "not signed in to any Slack workspace").
 		Then("call the login tool or run `slackhand login`; `slackhand demo` loads a sample")

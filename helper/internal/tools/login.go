@@ -7,9 +7,11 @@ import (
 	"slackhand/helper/internal/view"
 )
 
+const loginTool = "login"
+
 func loginTools() []tool {
 	return []tool{
-		define(spec{name: "login", effect: adds, description: "Open a browser window in which the user signs in to Slack: when asked to, or after auth_failed. " +
+		define(spec{name: loginTool, effect: adds, description: "Open a browser window in which the user signs in to Slack: when asked to, or after auth_failed. " +
 			"It waits 40 s and the sign-in goes on afterwards; call it again for the result. Never ask for a token or cookie."}, signIn),
 	}
 }

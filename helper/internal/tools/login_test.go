@@ -61,7 +61,7 @@ func (p stdioPeer) lists(tool string) bool {
 	return p.ask("tools/list", nil).Get(`result.tools.#(name=="` + tool + `")`).Exists()
 }
 
-func TestLoginToolCannotConsentToEnterprise(t *testing.T) {
+func TestSecretFilesSignInButCannotConsentToEnterprise(t *testing.T) {
 	for enterprise, want := range map[bool]string{false: "Signed in to acme as @ana", true: "login --oauth"} {
 		sim := slacksim.StartWith(t, slacksim.Options{Enterprise: enterprise})
 		home, session := teamtest.New(t, sim), sim.Session(sim.AddPerson("ana"))
@@ -70,6 +70,12 @@ func TestLoginToolCannotConsentToEnterprise(t *testing.T) {
 			t.Fatal(err)
 		}
 		peer := newStdioPeer(t, home)
+		for range 2 {
+			peer.call("workspaces", nil, "")
+		}
+		if peer.lists("post_message") == enterprise || sim.Count("auth.test") != 1 {
+			t.Errorf("enterprise %t: the files by themselves gave %v", enterprise, sim.Counts())
+		}
 		peer.call("login", nil, want)
 		if peer.lists("post_message") == enterprise {
 			t.Errorf("enterprise %t: post_message is listed %t", enterprise, enterprise)

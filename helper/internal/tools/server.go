@@ -165,6 +165,9 @@ func (s *Server) handlerOf(t tool) server.ToolHandlerFunc {
 		if !t.waits {
 			ctx = slack.WaitUntil(ctx, time.Now().Add(callBudget))
 		}
+		if t.name != loginTool {
+			_ = login.AdoptFiles(ctx, s.teams) // the login tool says why it fails
+		}
 		result, err := t.handle(ctx, call{s, request})
 		if err != nil {
 			return failure(err), nil
