@@ -83,7 +83,8 @@ func parseOffset(text string) (count int, unit string, ok bool) {
 	sign, number, unit := match[1], match[2], match[3]
 	count, err := strconv.Atoi(number)
 	if err != nil { // "a week ago", "last week"
-		if count = 1; number == "" && len(sign) < len("last") {
+		count = 1
+		if number == "" && len(sign) < len("last") {
 			return 0, "", false
 		}
 	}

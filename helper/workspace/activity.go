@@ -106,10 +106,12 @@ func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings
 		}
 		for _, record := range cluster {
 			if identity := identityOf(around.team.Account.Name, record.Key()); !shown[identity] {
-				shown[identity], records = true, append(records, record)
+				shown[identity] = true
+				records = append(records, record)
 			}
 		}
-		isHit[h.record.Key()], ends = true, append(ends, len(records))
+		isHit[h.record.Key()] = true
+		ends = append(ends, len(records))
 	}
 	for i, m := range around.team.Render(ctx, records) {
 		m.Context = !isHit[m.Key()] && m.User != around.person
@@ -117,7 +119,7 @@ func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings
 			p.Messages = append(p.Messages, m)
 			continue
 		}
-		whole, _ := slices.BinarySearch(ends, i+1)
+		whole, _ := slices.BinarySearch(ends, i+1) // the clusters that end before this message
 		if whole > 0 {
 			p.Messages = p.Messages[:ends[whole-1]]
 			return whole
@@ -130,17 +132,18 @@ func (p *Page) addClusters(ctx context.Context, hits []hit, around *surroundings
 
 // inquiriesAbout asks for what the person wrote, what mentions them, and what reached them in DMs.
 func inquiriesAbout(ctx context.Context, t *team.Team, person message.Person, span message.Range) ([]*inquiry, error) {
-	var inquiries []*inquiry
-	for _, text := range []string{"from:@" + person.ID, "@" + person.ID, "-from:@" + person.ID} {
+	inquire := func(text string) (*inquiry, error) {
 		query, err := archive.ParseQuery(text, t.Now())
 		if err != nil {
 			return nil, err
 		}
-		q, err := newInquiry(ctx, t, query, span)
-		if err != nil {
-			return nil, err
-		}
-		inquiries = append(inquiries, q)
+		return newInquiry(ctx, t, query, span)
+	}
+	written, writtenErr := inquire("from:@" + person.ID)
+	mentions, mentionsErr := inquire("@" + person.ID)
+	received, receivedErr := inquire("-from:@" + person.ID)
+	if err := cmp.Or(writtenErr, mentionsErr, receivedErr); err != nil {
+		return nil, err
 	}
 	joined, err := t.Joined(ctx)
 	if err != nil {
@@ -148,7 +151,6 @@ func inquiriesAbout(ctx context.Context, t *team.Team, person message.Person, sp
 			return nil, err
 		}
 	}
-	received := inquiries[2]
 	for _, conversation := range joined {
 		if conversation.Kind.IsDirect() && (person.ID == t.Account.UserID || slices.Contains(t.Directory.Participants(ctx, conversation), person.ID)) {
 			received.Channels = append(received.Channels, conversation.ID)
@@ -158,9 +160,9 @@ func inquiriesAbout(ctx context.Context, t *team.Team, person message.Person, sp
 		received.slackPlaces = "is:dm"
 	}
 	if len(received.Channels) == 0 {
-		return inquiries[:2], nil
+		return []*inquiry{written, mentions}, nil
 	}
-	return inquiries, nil
+	return []*inquiry{written, mentions, received}, nil
 }
 
 // groupByConversation puts the conversation that was active last first, and orders each as it is read.

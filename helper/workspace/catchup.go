@@ -48,7 +48,10 @@ func (c *catchUpCursor) advance(leads []*lead, tried int) (done, left []*lead) {
 	for i, l := range leads {
 		if i < tried && !mayPass(l.err) {
 			done = append(done, l)
-		} else if left = append(left, l); l.compare(c.After) <= 0 {
+			continue
+		}
+		left = append(left, l)
+		if l.compare(c.After) <= 0 {
 			c.Again = append(c.Again, l.Channel)
 		}
 	}
@@ -98,7 +101,8 @@ func (c *Client) CatchUp(ctx context.Context, request CatchUpRequest) (*Digest, 
 	}
 	more := len(left) > 0
 	for _, list := range lists {
-		done, cursor.Threads[list.team.Account.Name] = append(done, list.leads...), list.at
+		done = append(done, list.leads...)
+		cursor.Threads[list.team.Account.Name] = list.at
 		if !list.at.Done {
 			more, stop = true, cmp.Or(stop, list.err)
 			digest.note("more followed threads may be unread")
@@ -185,7 +189,8 @@ func followPage(ctx context.Context, leads []*lead, lists []*followed, places in
 func affordable(leads []*lead, conversations int) int {
 	halves := 2 * conversations
 	for i, l := range leads {
-		if halves -= 2; l.blind {
+		halves -= 2
+		if l.blind {
 			halves++
 		}
 		if halves < 0 {

@@ -51,7 +51,8 @@ func (f *feed) isReady() bool  { return len(f.buffer) > 0 }
 func (f *feed) isHungry() bool { return !f.isReady() && !f.at.Done && f.err == nil }
 
 func (f *feed) refill(ctx context.Context, want int) {
-	if f.fetches++; f.source == Archive {
+	f.fetches++
+	if f.source == Archive {
 		f.buffer, f.more, f.err = f.inquiry.fromArchive(ctx, f.at, want)
 	} else {
 		f.buffer, f.more, f.err = f.inquiry.fromSlack(ctx, f.at)

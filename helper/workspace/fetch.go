@@ -42,8 +42,10 @@ type provenance struct {
 }
 
 func (p *provenance) credit(other provenance) {
-	p.source, p.trouble = p.source.and(other.source), cmp.Or(p.trouble, other.trouble)
-	p.hiddenByPlan, p.expired = p.hiddenByPlan || other.hiddenByPlan, p.expired || other.expired
+	p.source = p.source.and(other.source)
+	p.trouble = cmp.Or(p.trouble, other.trouble)
+	p.hiddenByPlan = p.hiddenByPlan || other.hiddenByPlan
+	p.expired = p.expired || other.expired
 }
 
 func oldestFirst(a, b message.Record) int { return cmp.Compare(a.TS, b.TS) }
@@ -77,7 +79,9 @@ func (f fetcher) history(ctx context.Context, span message.Range, want int) (fet
 	}
 	hidden, err := f.storedHistory(ctx, older, want)
 	if len(hidden.records) > 0 {
-		answer.records, answer.more, answer.source = append(answer.records, hidden.records...), hidden.more, Mixed
+		answer.records = append(answer.records, hidden.records...)
+		answer.more = hidden.more
+		answer.source = Mixed
 	}
 	return answer, err
 }
@@ -132,7 +136,8 @@ func (f fetcher) threadFrom(ctx context.Context, ts, from message.TS, want int) 
 			break
 		}
 		for _, record := range page.Records {
-			byTS[record.TS], newest = record, max(newest, record.TS)
+			byTS[record.TS] = record
+			newest = max(newest, record.TS)
 		}
 		asked := byTS[ts]
 		if asked.IsReply() && asked.ThreadTS < ts {
@@ -140,10 +145,12 @@ func (f fetcher) threadFrom(ctx context.Context, ts, from message.TS, want int) 
 		}
 		// Slack's pages may run in either direction. Only while the last reply
 		// is yet to come do they run forward, and leave no gap if they stop.
-		if resume = 0; page.Next != "" && ts < newest && newest < asked.LatestReply {
+		resume = 0
+		if page.Next != "" && ts < newest && newest < asked.LatestReply {
 			resume = newest + 1
 		}
-		if request.Cursor = page.Next; page.Next == "" || resume != 0 && len(byTS) > want {
+		request.Cursor = page.Next
+		if page.Next == "" || resume != 0 && len(byTS) > want {
 			break
 		}
 	}

@@ -96,7 +96,8 @@ func readFile(ctx context.Context, t *team.Team, request files.Request, at fileC
 		Text: content.Text[at.Offset:], Image: content.Image, ImageType: content.ImageType,
 		Reach: Reach{Source: Archive, Notes: content.Notes},
 	}
-	if file.drawsOn(t); content.Live {
+	file.drawsOn(t)
+	if content.Live {
 		file.Source = Live
 	}
 	if maxBytes > 0 {
@@ -156,7 +157,8 @@ func (c *Client) ReadWithFiles(ctx context.Context, request ReadRequest) (*Page,
 	space, _ := request.room(usualReadLimit)
 	var shared []message.File
 	for _, m := range page.Messages {
-		if space.bytes -= printedSize(m); m.TS == target.Message && !m.Deleted {
+		space.bytes -= printedSize(m)
+		if m.TS == target.Message && !m.Deleted {
 			shared = m.Files
 		}
 	}

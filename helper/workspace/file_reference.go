@@ -34,7 +34,9 @@ func (c *Client) findFile(ctx context.Context, request FileRequest, resumed stri
 	if err != nil {
 		return nil, "", err
 	}
-	if t, id = offlineIf(request.Offline, t), cmp.Or(id, resumed); id != "" {
+	t = offlineIf(request.Offline, t)
+	id = cmp.Or(id, resumed)
+	if id != "" {
 		return t, id, nil
 	}
 	conversation, err := t.Resolve(ctx, target)

@@ -73,7 +73,8 @@ func (f *followed) readPage(ctx context.Context) error {
 			at.Unread -= len(l.records)
 			continue
 		}
-		if found = append(found, l); !whole && int(thread.Get("root_msg.reply_count").Int()) > len(l.records) {
+		found = append(found, l)
+		if !whole && int(thread.Get("root_msg.reply_count").Int()) > len(l.records) {
 			cutShort = append(cutShort, l)
 		}
 	}
@@ -89,7 +90,8 @@ func (f *followed) readPage(ctx context.Context) error {
 func threadLead(t *team.Team, thread gjson.Result) *lead {
 	root := thread.Get("root_msg").Map()
 	l := newLead(t, root["channel"].Str, rankThread)
-	l.unread.Thread, l.unread.LastRead = message.OptionalTS(root["ts"].Str), message.OptionalTS(root["last_read"].Str)
+	l.unread.Thread = message.OptionalTS(root["ts"].Str)
+	l.unread.LastRead = message.OptionalTS(root["last_read"].Str)
 	for _, raw := range thread.Get("unread_replies").Array() {
 		if record, err := message.ParseRecord(l.Channel, raw.Raw); err == nil {
 			l.records = append(l.records, record)
@@ -100,7 +102,8 @@ func threadLead(t *team.Team, thread gjson.Result) *lead {
 
 // completeThread adds the unread replies that come before those known. If it cannot, the count is a lower bound.
 func (l *lead) completeThread(ctx context.Context) {
-	if l.unread.More = true; l.unread.LastRead == 0 {
+	l.unread.More = true
+	if l.unread.LastRead == 0 {
 		return
 	}
 	missing := message.Range{Since: max(l.unread.LastRead, l.unread.Thread) + 1, Until: slices.MinFunc(l.records, oldestFirst).TS - 1}

@@ -104,7 +104,9 @@ func (q *inquiry) fromArchive(ctx context.Context, from mark, want int) ([]hit, 
 		return nil, false, err
 	}
 	search := q.Search
-	search.Cursor, search.Limit, search.NotChannels = from.Cursor, want, slices.Concat(q.NotChannels, excluded)
+	search.Cursor = from.Cursor
+	search.Limit = want
+	search.NotChannels = slices.Concat(q.NotChannels, excluded)
 	found, err := q.team.Archive.Search(ctx, search)
 	if err != nil {
 		return nil, false, err

@@ -25,7 +25,10 @@ func render(ctx context.Context, streams []*stream, space room) {
 			most = space.most()
 		}
 		if len(s.items) > most {
-			s.rest, s.more, s.items, s.records = s.items[most].at, true, s.items[:most], s.records[:most]
+			s.rest = s.items[most].at
+			s.more = true
+			s.items = s.items[:most]
+			s.records = s.records[:most]
 		}
 	}
 	for i, messages := range renderEach(ctx, streams, func(s *stream) (*team.Team, []message.Record) { return s.team, s.records }) {
@@ -56,7 +59,8 @@ func (s *stream) selects(record message.Record) bool {
 // flatten lists the messages in the order of delivery, up to the first thread that is incomplete.
 func (s *stream) flatten() {
 	add := func(record message.Record, at position) {
-		s.records, s.items = append(s.records, record), append(s.items, item{at: at})
+		s.records = append(s.records, record)
+		s.items = append(s.items, item{at: at})
 	}
 	for _, b := range s.branches {
 		start := s.startOf(b.top)
@@ -71,7 +75,9 @@ func (s *stream) flatten() {
 		if b.err == nil && b.replies.resume == 0 {
 			continue
 		}
-		s.rest, s.more, s.err = start, true, cmp.Or(b.err, s.err)
+		s.rest = start
+		s.more = true
+		s.err = cmp.Or(b.err, s.err)
 		if resume := max(b.replies.resume, b.top.TS+1); resume > start.reply {
 			s.rest = position{top: b.top.TS, reply: resume}
 		}
@@ -97,7 +103,8 @@ func fill(streams []*stream, space room) {
 			bytes += headingSize(next.Message)
 		}
 		if empty && bytes > space.bytes {
-			s.items[0].Message, bytes = cut(next.Message, space.bytes), space.bytes
+			s.items[0].Message = cut(next.Message, space.bytes)
+			bytes = space.bytes
 		}
 		if !space.take(count, bytes) {
 			s.crowdedOut = s.taken == 0

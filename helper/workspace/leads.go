@@ -84,7 +84,8 @@ func (s *sidebar) load(ctx context.Context) error {
 			continue
 		}
 		l := newLead(t, count.ID, rankOf(conversations[count.ID], count.Mentions))
-		l.LastRead, l.muted = count.LastRead, slices.Contains(muted, count.ID)
+		l.LastRead = count.LastRead
+		l.muted = slices.Contains(muted, count.ID)
 		l.unread.LastRead = count.LastRead
 		if l.Rank != rankDirect { // Slack counts every message of a DM as a mention
 			l.unread.Mentions = count.Mentions
@@ -120,12 +121,14 @@ func blindLeads(ctx context.Context, t *team.Team, muted []string) (leads []*lea
 func (l *lead) follow(ctx context.Context) {
 	if l.blind {
 		conversation, err := l.team.Directory.Refresh(ctx, l.Channel)
-		if l.err = err; err != nil {
+		l.err = err
+		if err != nil {
 			return
 		}
 		// A bot has no read position, so the last day counts as new to it.
 		lastRead := gjson.Get(conversation.Raw, "last_read")
-		if l.unread.LastRead = message.OptionalTS(lastRead.Str); !lastRead.Exists() {
+		l.unread.LastRead = message.OptionalTS(lastRead.Str)
+		if !lastRead.Exists() {
 			l.unread.LastRead = message.At(l.team.Now().AddDate(0, 0, -1))
 		}
 	}
@@ -149,7 +152,8 @@ func (l *lead) choose(ctx context.Context) {
 			others = append(others, record)
 		}
 	}
-	l.unread.Count, l.unread.Mentions = len(mentions)+len(others), max(l.unread.Mentions, len(mentions))
+	l.unread.Count = len(mentions) + len(others)
+	l.unread.Mentions = max(l.unread.Mentions, len(mentions))
 	if len(mentions) > 0 {
 		l.Rank = min(l.Rank, rankMention)
 	}

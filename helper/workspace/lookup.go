@@ -88,7 +88,8 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 		return nil, fault.New(fault.Invalid, "cannot look up %q", request.Kind).Suggest(slices.Sorted(maps.Keys(lookups))...)
 	}
 	l := &lookup{LookupRequest: request, began: c.teams.Now().Truncate(time.Microsecond)}
-	if l.Query = message.Trim(l.Query); kind != "people" {
+	l.Query = message.Trim(l.Query)
+	if kind != "people" {
 		l.Query = strings.Join(strings.Fields(l.Query), " ")
 	}
 	if l.space, err = request.room(usualLookupLimit); err != nil {
@@ -106,14 +107,16 @@ func (c *Client) Lookup(ctx context.Context, request LookupRequest) (listing *Li
 	if l.team, err = c.teamOf(ctx, request.Workspace, l.target); err != nil {
 		return nil, err
 	}
-	if l.Scope = kind; l.team.Slack == nil {
+	l.Scope = kind
+	if l.team.Slack == nil {
 		l.Source = Archive
 	}
 	l.drawsOn(l.team)
 	if err := lookups[kind](l, ctx); err != nil {
 		return nil, err
 	}
-	l.Source, l.NextCursor = cmp.Or(l.Source, Live), c.issueListCursor(operation, l.next)
+	l.Source = cmp.Or(l.Source, Live)
+	l.NextCursor = c.issueListCursor(operation, l.next)
 	return &l.Listing, nil
 }
 

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -31,8 +30,8 @@ func (l *lookup) conversations(ctx context.Context) error {
 	if !slices.Contains([]message.Kind{"", message.Public, message.Private, message.DM, message.GroupDM}, kind) {
 		return fault.New(fault.Invalid, "type must be public, private, dm or group_dm, not %q", l.Type)
 	}
-	if _, err := path.Match(l.Query, ""); err != nil {
-		return fault.New(fault.Invalid, "%q is not a valid pattern", l.Query).Then("use * for any text, as in team-*")
+	if err := team.CheckGlob(l.Query); err != nil {
+		return err
 	}
 	found, next, err := l.candidates(ctx)
 	if err != nil {
@@ -65,7 +64,8 @@ func (l *lookup) conversations(ctx context.Context) error {
 	l.learnParticipants(ctx, found)
 	l.Conversations = make([]Place, len(found))
 	for i, c := range found {
-		c.Topic, c.Purpose = markup.Printable(markup.Text(c.Topic, nil)), markup.Printable(markup.Text(c.Purpose, nil))
+		c.Topic = markup.Printable(markup.Text(c.Topic, nil))
+		c.Purpose = markup.Printable(markup.Text(c.Purpose, nil))
 		l.Conversations[i] = Place{c, l.team.Label(ctx, c), !c.Joined && l.team.Slack != nil}
 		if known, ok, _ := l.team.Archive.Conversation(ctx, c.ID); ok {
 			l.dateBy(known.Seen)

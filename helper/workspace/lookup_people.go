@@ -127,7 +127,8 @@ func (l *lookup) members(ctx context.Context) error {
 	}
 	l.Scope = "members of " + l.team.Label(ctx, conversation)
 	ids, l.next = pageOf(ids, l.cursor, next, l.space, func(string) int { return profileBytes })
-	if l.People = l.profiles(ctx, ids); l.team.Slack != nil {
+	l.People = l.profiles(ctx, ids)
+	if l.team.Slack != nil {
 		l.Source = Live
 	}
 	l.datePeople(ctx)
@@ -189,9 +190,6 @@ func (l *lookup) withAllReactions(ctx context.Context, key message.Key) (raw str
 		answer, err := l.team.Slack.Call(ctx, "reactions.get", slack.Args{"channel": key.Channel, "timestamp": key.TS, "full": true})
 		return answer.Get("message").Raw, err
 	}
-	record, ok, err := l.team.Archive.Get(ctx, key)
-	if err == nil && (!ok || record.Deleted) {
-		err = fault.New(fault.NotFound, "the archive has no message %s/%s", key.Channel, key.TS)
-	}
+	record, err := l.team.Message(ctx, key.Channel, key.TS, 0)
 	return record.Raw, err
 }

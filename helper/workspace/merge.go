@@ -27,7 +27,8 @@ type merger struct {
 func newMerger(ctx context.Context, inquiries []*inquiry, newest bool, cursor mergeCursor) (*merger, error) {
 	m := &merger{newest: newest, cursor: cursor}
 	for _, q := range inquiries {
-		q.Newest, q.covered = newest, coverageOf(ctx, q.team, q.Channels)
+		q.Newest = newest
+		q.covered = coverageOf(ctx, q.team, q.Channels)
 		m.feeds = append(m.feeds, &feed{inquiry: q, source: Archive}, &feed{inquiry: q, source: Live, at: mark{Done: !q.needsSlack()}})
 	}
 	if cursor.Marks != nil && len(cursor.Marks) != len(m.feeds) {
@@ -98,7 +99,8 @@ func (m *merger) mayRepeat() bool {
 // that are left, and whether there is such a page. It will pass over the messages shown.
 func (m *merger) after(left []hit, shown []message.Message) (next mergeCursor, more bool) {
 	next = m.cursor
-	if next.Marks = m.marks(); len(left) > 0 {
+	next.Marks = m.marks()
+	if len(left) > 0 {
 		next.Marks = left[0].from
 	}
 	for i, at := range next.Marks {

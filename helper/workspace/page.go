@@ -113,9 +113,10 @@ func (p *Reach) noteSetbacks(verdict string, setbacks []setback) {
 	alike := map[string][]setback{}
 	for _, s := range setbacks {
 		key := cause(s)
-		if alike[key] = append(alike[key], s); len(alike[key]) == 1 {
+		if alike[key] == nil {
 			causes = append(causes, key)
 		}
+		alike[key] = append(alike[key], s)
 	}
 	var others []setback
 	for i, key := range causes {

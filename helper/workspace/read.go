@@ -92,7 +92,8 @@ func (c *Client) Read(ctx context.Context, request ReadRequest) (*Page, error) {
 	if err := page.addStreams(ctx, streams); err != nil && (len(waiting) == 0 || mayPass(err)) {
 		return nil, err
 	}
-	if page.Scope = all[0].label(ctx); len(all) > 1 {
+	page.Scope = all[0].label(ctx)
+	if len(all) > 1 {
 		page.Scope = fmt.Sprintf("%d conversations", len(all))
 	}
 	if cursor.Queue = queueOf(streams, waiting, &page.Reach); len(cursor.Queue) > 0 {

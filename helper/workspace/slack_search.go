@@ -25,8 +25,8 @@ const maxSlackFilters = 20
 
 // fromSlack does not store what it finds, since Slack's results lack most of a message's fields.
 func (q *inquiry) fromSlack(ctx context.Context, from mark) (hits []hit, more bool, err error) {
-	before := int(from.Skip) / slackPageSize
-	args := slack.Args{"query": q.slackQuery(), "count": slackPageSize, "page": before + 1}
+	page := int(from.Skip)/slackPageSize + 1
+	args := slack.Args{"query": q.slackQuery(), "count": slackPageSize, "page": page}
 	if q.Newest {
 		args["sort"], args["sort_dir"] = "timestamp", "desc"
 	}
@@ -40,7 +40,7 @@ func (q *inquiry) fromSlack(ctx context.Context, from mark) (hits []hit, more bo
 		return nil, false, err
 	}
 	for i := int(from.Skip) % slackPageSize; i < len(matches); i++ {
-		h := hit{inquiry: q, next: mark{Skip: uint16(before*slackPageSize + i + 1)}}
+		h := hit{inquiry: q, next: mark{Skip: uint16((page-1)*slackPageSize + i + 1)}}
 		if h.record, err = recordOfMatch(matches[i]); err != nil {
 			h.unwanted = true // nothing could refer to it
 		} else if err := q.vet(ctx, &h, conversations[h.record.Channel]); err != nil {
@@ -49,8 +49,8 @@ func (q *inquiry) fromSlack(ctx context.Context, from mark) (hits []hit, more bo
 		hits = append(hits, h)
 	}
 	// A short page need not be the last, so a blank hit stands for its end.
-	more = before+1 < min(int(answer.Get("messages.paging.pages").Int()), slackMaxPages)
-	return append(hits, hit{unwanted: true, next: mark{Skip: uint16((before + 1) * slackPageSize)}}), more, nil
+	more = page < min(int(answer.Get("messages.paging.pages").Int()), slackMaxPages)
+	return append(hits, hit{unwanted: true, next: mark{Skip: uint16(page * slackPageSize)}}), more, nil
 }
 
 // recordOfMatch adds the thread, which Slack gives only in the permalink.

@@ -117,9 +117,11 @@ func (s *stream) canLoadMore() bool { return s.more && s.err == nil && s.scans <
 
 // loadHistory adds at least want branches if it can, and asks for size messages at a time.
 func (s *stream) loadHistory(ctx context.Context, want, size int) {
-	for want += len(s.branches); s.canLoadMore() && len(s.branches) < want; {
+	goal := len(s.branches) + want
+	for s.canLoadMore() && len(s.branches) < goal {
 		if !s.author.isAnyone() {
-			if size = max(size, slack.MaxPage); s.team.Slack != nil {
+			size = max(size, slack.MaxPage)
+			if s.team.Slack != nil {
 				s.scans++
 			}
 		}
@@ -127,7 +129,8 @@ func (s *stream) loadHistory(ctx context.Context, want, size int) {
 		answer, s.err = s.history(ctx, s.span.Intersect(message.Range{Until: s.rest.top}), size)
 		for _, record := range answer.records {
 			s.rest = position{top: record.TS - 1}
-			if s.author.wrote(record) || s.withReplies && record.ThreadTS == record.TS && s.author.mayHaveReplied(record) {
+			isRoot := record.ThreadTS == record.TS
+			if s.author.wrote(record) || s.withReplies && isRoot && s.author.mayHaveReplied(record) {
 				s.branches = append(s.branches, branch{top: record})
 			}
 		}
@@ -212,7 +215,8 @@ func dropWhatCannotFit(streams []*stream, left room) {
 	})
 	for i, s := range streams {
 		if kept[i] < len(s.branches) {
-			s.rest, s.more = s.startOf(s.branches[kept[i]].top), true
+			s.rest = s.startOf(s.branches[kept[i]].top)
+			s.more = true
 			s.branches, s.crowdedOut = s.branches[:kept[i]], kept[i] == 0
 		}
 	}

@@ -96,7 +96,8 @@ func (p *passage) find(ts message.TS) (int, bool) {
 func (s *surroundings) of(record message.Record) (cluster []message.Record, err error) {
 	cluster = []message.Record{record}
 	if thread := s.passages[message.Key{Channel: record.Channel, TS: record.ThreadTS}]; thread != nil && record.ThreadTS != 0 {
-		if err = thread.err; s.wholeThreads {
+		err = thread.err
+		if s.wholeThreads {
 			cluster = append(cluster, thread.records...)
 		} else if record.IsReply() {
 			cluster = append(cluster, thread.around(record.TS, s.distance)...)

@@ -39,7 +39,8 @@ func (c *Client) streamsOf(ctx context.Context, request ReadRequest, reach *Reac
 					return nil, err
 				}
 			}
-			if s.span, s.author = reach.Range, authors[name]; !seen[s.key] {
+			s.span, s.author = reach.Range, authors[name]
+			if !seen[s.key] {
 				seen[s.key], streams = true, append(streams, s)
 			}
 		}
@@ -88,9 +89,11 @@ func (c *Client) teamOf(ctx context.Context, workspace string, target message.Ta
 		_, known, _ := t.Archive.Conversation(ctx, target.ID)
 		return known
 	}
-	named := cmp.Or(message.Trim(workspace), c.teams.Default, target.Team) != "" || err == nil && strings.Contains(target.Host, ".slack.com")
-	if named || target.ID == "" || err == nil && knowsTarget(chosen) {
+	if target.ID == "" || cmp.Or(message.Trim(workspace), c.teams.Default, target.Team) != "" {
 		return chosen, err
+	}
+	if err == nil && (strings.Contains(target.Host, ".slack.com") || knowsTarget(chosen)) {
+		return chosen, nil
 	}
 	all, _ := c.teams.All() // what the default one answers stands
 	if i := slices.IndexFunc(all, knowsTarget); i >= 0 {

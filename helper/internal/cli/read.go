@@ -50,7 +50,8 @@ func (a *app) searchCommand() *cobra.Command {
 		DisableFlagParsing: true,
 		Args:               parseFlagsAmongWords,
 		RunE: func(command *cobra.Command, _ []string) error {
-			request.Workspace, request.Query = a.workspace, strings.Join(command.Flags().Args(), " ")
+			request.Workspace = a.workspace
+			request.Query = strings.Join(command.Flags().Args(), " ")
 			return show(a, view.Results)(a.client.Search(command.Context(), request))
 		},
 	}
@@ -102,7 +103,8 @@ func (a *app) unreadCommand() *cobra.Command {
 		Example: "  slackhand unread\n  slackhand unread --workspace all\n  slackhand unread --saved",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if request.Workspace = a.workspace; saved {
+			request.Workspace = a.workspace
+			if saved {
 				return show(a, view.Results)(a.client.Saved(command.Context(), request))
 			}
 			return show(a, view.Digest)(a.client.CatchUp(command.Context(), request))
@@ -122,7 +124,8 @@ func (a *app) activityCommand() *cobra.Command {
 		Example: "  slackhand activity ana\n  slackhand activity me --since 2026-10-01 --context 2 --threads",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, name []string) error {
-			request.Workspace, request.Person = a.workspace, strings.Join(name, " ")
+			request.Workspace = a.workspace
+			request.Person = strings.Join(name, " ")
 			return show(a, view.Messages)(a.client.Activity(command.Context(), request))
 		},
 	}
@@ -144,7 +147,9 @@ func (a *app) lookupCommand() *cobra.Command {
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: []string{"conversations", "people", "members", "groups", "emoji", "reactions"},
 		RunE: func(command *cobra.Command, args []string) error {
-			request.Workspace, request.Kind, request.Query = a.workspace, args[0], strings.Join(args[1:], "\n")
+			request.Workspace = a.workspace
+			request.Kind = args[0]
+			request.Query = strings.Join(args[1:], "\n")
 			return show(a, view.Listing)(a.client.Lookup(command.Context(), request))
 		},
 	}

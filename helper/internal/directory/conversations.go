@@ -62,7 +62,8 @@ func (d *Directory) Conversations(ctx context.Context, ids []string) map[string]
 	group.SetLimit(parallelCalls)
 	for i, id := range ids {
 		known, ok, _ := d.archive.Conversation(ctx, id)
-		if found[i] = known.Value; ok && (d.isCurrent(known.Seen) || known.Seen.Equal(glimpsed)) {
+		found[i] = known.Value
+		if ok && (d.isCurrent(known.Seen) || known.Seen.Equal(glimpsed)) {
 			continue
 		}
 		group.Go(func() error {

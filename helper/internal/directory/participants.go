@@ -68,7 +68,8 @@ func (d *Directory) Label(ctx context.Context, conversation message.Conversation
 	people := d.People(ctx, ids)
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		if names[i] = id; people[id].ID != "" {
+		names[i] = id
+		if people[id].ID != "" {
 			names[i] = people[id].Name()
 		}
 	}

@@ -23,7 +23,8 @@ func OpenDocument(ctx context.Context, t *team.Team, id string, kind Kind) (Docu
 	const patience = 30 * time.Second
 	r := &reading{Request: Request{ID: id, Deadline: time.Now().Add(patience)}, team: t}
 	info, err := r.ask(ctx)
-	if r.Info, r.Kind = info, info.declaredKind(); err == nil && r.Kind != kind {
+	r.Info, r.Kind = info, info.declaredKind()
+	if err == nil && r.Kind != kind {
 		err = fault.New(fault.Invalid, "%s is not a %s", id, kind).Then("check the ID")
 	}
 	return Document{info, r}, err

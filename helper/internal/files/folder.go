@@ -101,7 +101,8 @@ func (r *reading) showPart(ctx context.Context, produce func(context.Context) (P
 		return err
 	}
 	part.Text = r.withoutSecrets(part.Text)
-	if r.Part = part; r.folder.temporary {
+	r.Part = part
+	if r.folder.temporary {
 		return nil
 	}
 	if r.From == "" && r.Kind == List {

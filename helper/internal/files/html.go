@@ -75,7 +75,8 @@ func listItems(list *html.Node) string {
 		if tag(list) == "ol" || style == "6" {
 			bullet = fmt.Sprintf("%d. ", number)
 		}
-		if indent = strings.Repeat(" ", len(bullet)); style == "7" {
+		indent = strings.Repeat(" ", len(bullet))
+		if style == "7" {
 			bullet += checkbox(hasClass(node, "checked")) + " "
 		}
 		lines = append(lines, bullet+strings.ReplaceAll(strings.Join(blocks(node), "\n"), "\n", "\n"+indent))

@@ -109,7 +109,8 @@ func Read(ctx context.Context, t *team.Team, request Request) (Content, error) {
 		if r.Kind == Image {
 			r.Notes = append(r.Notes, "the archive does not keep this file; repeat with save to get a path")
 		}
-		r.Path, err = "", cmp.Or(err, os.RemoveAll(r.folder.path))
+		r.Path = ""
+		err = cmp.Or(err, os.RemoveAll(r.folder.path))
 	}
 	return r.Content, err
 }
@@ -133,7 +134,8 @@ func (r *reading) show(ctx context.Context) error {
 	}
 	switch {
 	case r.Size > maxShownBytes && r.Kind == Text:
-		r.Kind, r.Notes = Other, append(r.Notes, r.tooLarge().Message)
+		r.Kind = Other
+		r.Notes = append(r.Notes, r.tooLarge().Message)
 		return nil
 	case r.Size > maxShownBytes:
 		return r.tooLarge()

@@ -36,7 +36,8 @@ func isLegacyText(content []byte) bool {
 	balance := 0
 	for len(content) > 0 {
 		letter, size := utf8.DecodeRune(content)
-		if content = content[size:]; size > 1 {
+		content = content[size:]
+		if size > 1 {
 			balance++
 		} else if letter == utf8.RuneError {
 			balance--

@@ -89,7 +89,8 @@ func Import(ctx context.Context, teams *team.Registry, source *export.Export, ta
 	imported, err := export.Import(ctx, source, into.Archive, options)
 	if err == nil && !into.Account.SignedIn() {
 		err = teams.Accounts.Update(into.Account.Name, func(owner *account.Account) error {
-			owner.TeamID, owner.URL = cmp.Or(owner.TeamID, source.TeamID), cmp.Or(owner.URL, imported.URL)
+			owner.TeamID = cmp.Or(owner.TeamID, source.TeamID)
+			owner.URL = cmp.Or(owner.URL, imported.URL)
 			return nil
 		})
 	}

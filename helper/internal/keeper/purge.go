@@ -49,7 +49,8 @@ func PlanPurge(ctx context.Context, in *team.Team, rules []string, before string
 		}
 		for _, conversation := range named {
 			if !slices.Contains(purge.ids, conversation.ID) {
-				purge.ids, purge.Conversations = append(purge.ids, conversation.ID), append(purge.Conversations, in.Label(ctx, conversation))
+				purge.ids = append(purge.ids, conversation.ID)
+				purge.Conversations = append(purge.Conversations, in.Label(ctx, conversation))
 			}
 		}
 	}

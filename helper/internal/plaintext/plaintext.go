@@ -1,4 +1,4 @@
-// Package plaintext turns the bytes of a file that a person saved into text.
+// Package plaintext decodes the files that people save, and joins text.
 package plaintext
 
 import (

@@ -200,7 +200,8 @@ func (c *Client) Identify(ctx context.Context) (account.Account, error) {
 	}
 	// A session can name the organisation where OAuth and exports name the workspace.
 	if strings.HasPrefix(login.TeamID, "E") {
-		login.EnterpriseID, login.TeamID = login.TeamID, cmp.Or(workspace, login.TeamID)
+		login.EnterpriseID = login.TeamID
+		login.TeamID = cmp.Or(workspace, login.TeamID)
 	}
 	if scopes := splitScopes(reply.header.Get("X-OAuth-Scopes")); len(scopes) > 0 && login.Kind != account.Session {
 		login.Scopes = scopes

@@ -180,7 +180,8 @@ func networkError(what string, err error, connected bool) *fault.Error {
 	case errors.Is(err, context.DeadlineExceeded):
 		cause.text = "Slack did not answer " + what + " in time"
 	case connected:
-		cause.text, cause.transient = "the connection to Slack broke during "+what+": "+quotable(err.Error()), true
+		cause.text = "the connection to Slack broke during " + what + ": " + quotable(err.Error())
+		cause.transient = true
 	default:
 		cause.text = "cannot reach Slack: " + quotable(err.Error())
 	}

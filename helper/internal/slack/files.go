@@ -47,7 +47,8 @@ func (b *downloadBody) Read(into []byte) (int, error) {
 		var window []byte
 		window, b.err = b.buffer.Peek(b.buffer.Size())
 		b.secrets.Mask(window)
-		if b.masked = len(window); b.err == nil {
+		b.masked = len(window)
+		if b.err == nil {
 			b.masked -= longestSecret // one may have begun there
 		}
 	}

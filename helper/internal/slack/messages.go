@@ -42,7 +42,8 @@ func (c *Client) Messages(ctx context.Context, wanted PageRequest) (Page, error)
 	if wanted.Range.End().Time().Unix() == 0 {
 		return Page{}, nil
 	} else if wanted.Range.Since.Time().Unix() > 0 {
-		args["oldest"], args["latest"] = wanted.Range.Since, wanted.Range.End()
+		args["oldest"] = wanted.Range.Since
+		args["latest"] = wanted.Range.End()
 	}
 	reply, err := c.Call(ctx, method, args)
 	if err != nil {
@@ -64,7 +65,8 @@ func (c *Client) Messages(ctx context.Context, wanted PageRequest) (Page, error)
 func (c *Client) AllMessages(ctx context.Context, wanted PageRequest) (records []message.Record, err error) {
 	for {
 		page, err := c.Messages(ctx, wanted)
-		if records = append(records, page.Records...); err != nil || page.Next == "" {
+		records = append(records, page.Records...)
+		if err != nil || page.Next == "" {
 			return records, err
 		}
 		wanted.Cursor = page.Next

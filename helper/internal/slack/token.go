@@ -62,7 +62,8 @@ func (n *Network) Grant(ctx context.Context, login *account.Account, args Args) 
 	login.Credentials.Token = grant.Get("access_token").Str
 	login.Credentials.RefreshToken, login.Credentials.RenewAt = "", time.Time{}
 	if lifetime > 0 {
-		login.Credentials.RefreshToken, login.Credentials.RenewAt = grant.Get("refresh_token").Str, time.Now().Add(lifetime/10*9)
+		login.Credentials.RefreshToken = grant.Get("refresh_token").Str
+		login.Credentials.RenewAt = time.Now().Add(lifetime / 10 * 9)
 	}
 	if scopes := splitScopes(grant.Get("scope").Str); len(scopes) > 0 {
 		login.Scopes = scopes

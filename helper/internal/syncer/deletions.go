@@ -51,7 +51,8 @@ func (j *job) judgeOldest(ctx context.Context, survivor message.TS, asked time.T
 	authors := map[string]bool{}
 	for _, record := range lost {
 		if !record.Deleted {
-			suspects, authors[record.User] = append(suspects, record.TS), true
+			suspects = append(suspects, record.TS)
+			authors[record.User] = true
 		}
 	}
 	switch {
@@ -111,7 +112,8 @@ func (j *job) restoreDoubted(ctx context.Context, asked time.Time) error {
 		if err != nil {
 			return err
 		}
-		if record.Deleted = false; found {
+		record.Deleted = false
+		if found {
 			records = append(records, record)
 		}
 	}

@@ -55,7 +55,8 @@ func apply(ctx context.Context, t *team.Team, event gjson.Result) error {
 		if err != nil || key.Channel == "" {
 			return err
 		}
-		if parsed, ok = (Event{Channel: key.Channel}), true; found && !stored.Deleted {
+		parsed, ok = (Event{Channel: key.Channel}), true
+		if found && !stored.Deleted {
 			stored.Raw = withReaction(stored.Raw, event.Get("reaction").Str, event.Get("user").Str, kind == "reaction_added")
 			parsed.Record = stored
 		}
@@ -91,15 +92,18 @@ func withReaction(raw, name, user string, added bool) string {
 	_ = json.Unmarshal([]byte(gjson.Get(raw, "reactions").Raw), &reactions) // a message without any has no such field
 	at := slices.IndexFunc(reactions, func(r reaction) bool { return r.Name == name })
 	if at < 0 {
-		at, reactions = len(reactions), append(reactions, reaction{Name: name})
+		at = len(reactions)
+		reactions = append(reactions, reaction{Name: name})
 	}
 	switch changed := &reactions[at]; {
 	case slices.Contains(changed.Users, user) == added:
 		return raw
 	case added:
-		changed.Users, changed.Count = append(changed.Users, user), changed.Count+1
+		changed.Users = append(changed.Users, user)
+		changed.Count++
 	default:
-		changed.Users, changed.Count = slices.DeleteFunc(changed.Users, func(id string) bool { return id == user }), changed.Count-1
+		changed.Users = slices.DeleteFunc(changed.Users, func(id string) bool { return id == user })
+		changed.Count--
 	}
 	if reactions = slices.DeleteFunc(reactions, func(r reaction) bool { return r.Count <= 0 }); len(reactions) == 0 {
 		raw, _ = sjson.Delete(raw, "reactions")

@@ -36,9 +36,12 @@ type job struct {
 
 func newJob(p *pass, conversation message.Conversation, stored state, seen Markers) *job {
 	j := &job{Conversation: conversation, state: stored, pass: p, seen: seen}
-	j.saved, j.skipped, j.unread = j.fingerprint(), !j.readable(), slices.Sorted(maps.Keys(j.Unreadable))
+	j.saved = j.fingerprint()
+	j.skipped = !j.readable()
+	j.unread = slices.Sorted(maps.Keys(j.Unreadable))
 	// A clock that was set back must not make earlier passes look like later ones.
-	j.Checked, j.Swept = min(j.Checked, p.began-1), min(j.Swept, p.began-1)
+	j.Checked = min(j.Checked, p.began-1)
+	j.Swept = min(j.Swept, p.began-1)
 	for _, unfinished := range []*position{j.Look, j.Sweep} {
 		if unfinished != nil {
 			unfinished.Began = min(unfinished.Began, p.began-1)

@@ -66,7 +66,8 @@ func (p *pass) run(ctx context.Context) error {
 		p.followHints(ctx)
 	}
 	p.rotate(ctx, healthy)
-	if p.each(ctx, p.jobs, (*job).retry); p.retries(problem{Lasting: true}) {
+	p.each(ctx, p.jobs, (*job).retry)
+	if p.retries(problem{Lasting: true}) {
 		p.last.Retried = p.began
 	}
 	p.learnAuthors(ctx)

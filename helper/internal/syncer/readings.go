@@ -75,7 +75,8 @@ func (j *job) lookFurther(ctx context.Context, w *walker, followed bool) error {
 	count, since := livelyWhenMoved, before(j.pass.began, 14*day)
 	switch {
 	case j.seen.Partial && j.pass.background:
-		count, since = livelyWhenPolling, before(j.pass.began, day)
+		count = livelyWhenPolling
+		since = before(j.pass.began, day)
 	case j.seen.Partial:
 		count = livelyWhenPolling
 	case !j.Owed && j.pass.affords(j.Cost):
@@ -101,7 +102,10 @@ func (j *job) lookFurther(ctx context.Context, w *walker, followed bool) error {
 func (j *job) beginSweep() {
 	j.Sweep = &position{Began: j.pass.began, Markers: j.seen, Floor: j.floor(), Spare: sparePagesOfSweep}
 	if j.wantsOlder() && !j.Owed {
-		j.Sweep.Began, j.Sweep.Markers, j.Sweep.Next, j.Sweep.Calls = j.Swept, j.Markers, max(j.Floor, j.Since), j.Cost
+		j.Sweep.Began = j.Swept
+		j.Sweep.Markers = j.Markers
+		j.Sweep.Next = max(j.Floor, j.Since)
+		j.Sweep.Calls = j.Cost
 		return
 	}
 	j.Look, j.Owed, j.Flagged, j.puzzled = nil, false, false, false
@@ -140,5 +144,7 @@ func (j *job) arrive(w *walker) {
 	if horizon := min(w.oldest, before(w.Began, freePlanReach)); w.limited && j.Checked < horizon {
 		j.Since = max(j.Since, horizon)
 	}
-	j.Markers, j.Newest, j.Checked = w.Markers, max(j.Newest, w.Newest), w.Began
+	j.Markers = w.Markers
+	j.Newest = max(j.Newest, w.Newest)
+	j.Checked = w.Began
 }

@@ -88,7 +88,9 @@ func (p *pass) ledger(ctx context.Context) (ledger, error) {
 	l := ledger{listed: true, states: make(map[string]state, len(p.jobs))}
 	var lost int64 // when the pass began
 	for _, j := range p.jobs {
-		l.conversations, l.states[j.ID], lost = append(l.conversations, j.Conversation), j.state, j.Lost
+		l.conversations = append(l.conversations, j.Conversation)
+		l.states[j.ID] = j.state
+		lost = j.Lost
 	}
 	span, err := l.span(ctx, p.Team)
 	if err != nil {
@@ -113,9 +115,11 @@ func (p *pass) outcome(ctx context.Context, stop error) (Result, error) {
 	switch {
 	case stop == nil:
 	case errors.Is(stop, errBusy), errors.Is(stop, errInterrupted):
-		result.Stopped, result.retryAfter = stop.Error(), afterGivingWay
+		result.Stopped = stop.Error()
+		result.retryAfter = afterGivingWay
 	case p.jobs != nil && fault.Is(stop, fault.RateLimited):
-		result.Stopped, result.retryAfter = "more calls had to wait for the rate limit", fault.From(stop).RetryAfter
+		result.Stopped = "more calls had to wait for the rate limit"
+		result.retryAfter = fault.From(stop).RetryAfter
 	case p.jobs != nil && errors.Is(stop, context.DeadlineExceeded) && p.outOfTime():
 		result.Stopped = "its time ran out"
 	default:

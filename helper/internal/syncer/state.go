@@ -75,7 +75,8 @@ func problemOf(err error) problem {
 // current is a stored state as it stands now. After damage any message may be
 // missing, so nothing counts as stored until a new sweep has ended.
 func (s state) current(checked message.TS, lost int64) state {
-	if s.Checked = max(s.Checked, checked); s.Lost != lost {
+	s.Checked = max(s.Checked, checked)
+	if s.Lost != lost {
 		s.Lost, s.Since, s.Owed, s.Look, s.Sweep = lost, message.Latest, true, nil, nil
 	}
 	return s

@@ -83,7 +83,8 @@ func (s *WorkspaceStatus) read(ctx context.Context, t *team.Team) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.LastSync = last.Finished; last.Error != "" {
+	s.LastSync = last.Finished
+	if last.Error != "" {
 		s.LastError, s.LastErrorAt = last.Error, last.Failed
 	}
 	l, err := loadLedger(ctx, t)

@@ -47,10 +47,12 @@ func (j *job) compareThread(ctx context.Context, wanted thread) (total Changes, 
 			shown[record.TS] = true
 		}
 		changes, err := j.record(ctx, page.Records, nil, asked)
-		if total.add(changes); err != nil || page.Limited && page.Next == "" {
+		total.add(changes)
+		if err != nil || page.Limited && page.Next == "" {
 			return total, err
 		}
-		if request.Cursor = page.Next; page.Next == "" {
+		request.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 	}
@@ -86,7 +88,8 @@ func (j *job) record(ctx context.Context, records []message.Record, gone []messa
 	}
 	changes := Changes{Added: stored.Added, Changed: stored.Changed, Deleted: len(gone)}
 	p.tally(func() {
-		if p.progress.add(changes); stored.Added > 0 {
+		p.progress.add(changes)
+		if stored.Added > 0 {
 			for _, record := range records {
 				p.authors[record.User]++
 			}

@@ -78,7 +78,8 @@ func (w *walker) advance(ctx context.Context, steps int) error {
 		if len(w.threads) == 0 && !w.lastPage && w.oldest != message.Latest {
 			w.Next = w.oldest - 1
 		}
-		if w.Calls++; step%saveEvery == 0 {
+		w.Calls++
+		if step%saveEvery == 0 {
 			if err := w.job.save(ctx); err != nil {
 				return err
 			}
@@ -126,12 +127,14 @@ func (w *walker) readPage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.cursor = ""; len(page.Records) == 0 && page.Next != "" {
+	w.cursor = ""
+	if len(page.Records) == 0 && page.Next != "" {
 		w.cursor = page.Next
 		return nil
 	}
 	if len(page.Records) > 0 {
-		w.oldest, w.Newest = page.Records[0].TS, max(w.Newest, page.Records[len(page.Records)-1].TS)
+		w.oldest = page.Records[0].TS
+		w.Newest = max(w.Newest, page.Records[len(page.Records)-1].TS)
 	}
 	proven, err := w.job.provenSince(ctx, page, asked)
 	if err != nil {
@@ -165,7 +168,8 @@ func (w *walker) store(ctx context.Context, records []message.Record, stored map
 	shown := make(map[message.TS]bool, len(records))
 	var wanted []message.Record
 	for _, record := range records {
-		if shown[record.TS] = true; max(record.TS, record.LatestReply) >= w.Floor || stored[record.TS] {
+		shown[record.TS] = true
+		if max(record.TS, record.LatestReply) >= w.Floor || stored[record.TS] {
 			wanted = append(wanted, record)
 		}
 		w.Dropped = w.Dropped || record.TS < w.Floor
@@ -178,7 +182,8 @@ func (w *walker) store(ctx context.Context, records []message.Record, stored map
 	}
 	changes, err := w.job.record(ctx, wanted, gone, asked)
 	w.note(changes.Changed, changes.Deleted)
-	w.added, w.changedInHistory = w.added+changes.Added, w.changedInHistory+changes.Changed
+	w.added += changes.Added
+	w.changedInHistory += changes.Changed
 	// A new tombstone is a deletion too.
 	w.Removed = w.Removed || slices.ContainsFunc(records, func(r message.Record) bool { return r.Subtype == tombstone && stored[r.TS] })
 	return shown, err
@@ -219,7 +224,8 @@ func (w *walker) readThread(ctx context.Context) error {
 	if err := w.fetchThread(ctx, next); err != nil {
 		return err
 	}
-	if w.threads = w.threads[1:]; next.root >= w.oldest {
+	w.threads = w.threads[1:]
+	if next.root >= w.oldest {
 		w.Next = next.root - 1
 	}
 	return nil

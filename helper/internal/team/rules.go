@@ -52,10 +52,7 @@ func (t *Team) ruleMatches(ctx context.Context, rule string, conversation messag
 	case target.ID != "":
 		return false, nil
 	case target.Glob != "":
-		if _, err := path.Match(target.Glob, ""); err != nil {
-			return false, fault.New(fault.Invalid, "%w", err)
-		}
-		return MatchesGlob(target.Glob, conversation), nil
+		return MatchesGlob(target.Glob, conversation), CheckGlob(target.Glob)
 	case !conversation.Kind.IsDirect():
 		return false, nil
 	}
@@ -64,6 +61,14 @@ func (t *Team) ruleMatches(ctx context.Context, rule string, conversation messag
 		return false, nil
 	}
 	return direct, err
+}
+
+// CheckGlob refuses a malformed pattern.
+func CheckGlob(glob string) error {
+	if _, err := path.Match(glob, ""); err != nil {
+		return fault.New(fault.Invalid, "%q is not a valid pattern", glob).Then("use * for any text, as in team-*")
+	}
+	return nil
 }
 
 // MatchesGlob reports whether a channel's name fits the pattern. No DM does.

@@ -5,7 +5,6 @@ package team
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -112,8 +111,8 @@ func (t *Team) ResolveAll(ctx context.Context, target message.Target) ([]message
 		conversation, err := t.Resolve(ctx, target)
 		return []message.Conversation{conversation}, err
 	}
-	if _, err := path.Match(target.Glob, ""); err != nil {
-		return nil, fault.New(fault.Invalid, "%q is not a valid pattern", target.Glob).Then("use * for any text, as in team-*")
+	if err := CheckGlob(target.Glob); err != nil {
+		return nil, err
 	}
 	joined, err := t.Joined(ctx)
 	if err != nil {

@@ -20,11 +20,11 @@ func Messages(page *workspace.Page) string {
 		named := page.Scope == conversationOf(m) || strings.HasPrefix(page.Scope, "thread "+conversationOf(m)+"/")
 		return !named || m.Channel != page.Messages[0].Channel
 	})
+	linked := "<ID>"
 	if oneConversation {
-		text.reachHeading(page.Reach, len(page.Messages) > 0, page.Messages[0].Channel)
-	} else {
-		text.reachHeading(page.Reach, len(page.Messages) > 0, "<ID>")
+		linked = page.Messages[0].Channel
 	}
+	text.reachHeading(page.Reach, len(page.Messages) > 0, linked)
 	var list transcript
 	for i, m := range page.Messages {
 		if !oneConversation && (i == 0 || m.Channel != page.Messages[i-1].Channel) {

@@ -4,12 +4,12 @@ package view
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
@@ -93,6 +93,4 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
-}
+var join = plaintext.Join
