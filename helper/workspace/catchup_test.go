@@ -190,3 +190,16 @@ func TestCatchUpFindsAMentionFarBack(t *testing.T) {
 	o.sim.Set(slacksim.TinyPages, true)
 	wantEqual(t, sorted(o.digests(t, 15))[0], "#noise 1/0 []")
 }
+
+func TestCatchUpReadsNoExcludedThread(t *testing.T) {
+	o := newOffice(t, session)
+	for _, channel := range []string{o.ops, o.sim.AddChannel("hr", o.me, o.ana)} {
+		root := o.sim.Post(channel, o.me, "question")
+		for i := range 4 {
+			o.sim.Reply(channel, root, o.ana, fmt.Sprint(i))
+		}
+	}
+	o.home.Configure(`exclude = ["hr"]`)
+	wantEqual(t, o.digests(t, 15), []string{"#operations 0/4 [ana: 0 ana: 1 ana: 2 ana: 3]"})
+	wantEqual(t, o.sim.Count("conversations.replies"), 1)
+}

@@ -16,6 +16,8 @@ const (
 	threadsPerCall = 10
 	// maxThreadCalls bounds one page's search for unread threads among those that were read.
 	maxThreadCalls = 3
+	// shortestCut is the fewest replies to which the list is believed to cut a thread.
+	shortestCut = 2
 )
 
 // followed is Slack's list of the threads that the user follows, latest reply first.
@@ -25,7 +27,9 @@ type followed struct {
 	at   followedMark
 
 	leads []*lead
-	err   error
+	// cutShort is the leads that may have more replies than the list gives, which is the last few.
+	cutShort []*lead
+	err      error
 }
 
 // followedMark is how far the list has been read.
@@ -42,9 +46,26 @@ func (f *followed) read(ctx context.Context) {
 		}
 		f.err = f.readPage(ctx)
 	}
+	if f.at.Unread > 0 { // else the list has given every unread reply
+		given := f.replies()
+		inParallel(f.cutShort, func(l *lead) { l.completeThread(ctx) })
+		f.at.pass(f.replies() - given)
+	}
 	if f.err != nil && (!mayPass(f.err) || slack.Refused(f.err)) {
 		f.at.Done = true
 	}
+}
+
+func (f *followed) replies() (count int) {
+	for _, l := range f.leads {
+		count += len(l.records)
+	}
+	return count
+}
+
+func (m *followedMark) pass(replies int) {
+	m.Unread -= replies
+	m.Done = m.Done || m.Unread <= 0
 }
 
 func (f *followed) readPage(ctx context.Context) error {
@@ -53,37 +74,32 @@ func (f *followed) readPage(ctx context.Context) error {
 		return err
 	}
 	total := int(view.Get("total_unread_replies").Int())
-	at := followedMark{Unread: min(cmp.Or(f.at.Unread, total), total), Done: !view.Get("has_more").Bool()}
-	// The list gives only the last few replies of a thread, and does not say which it has cut short.
-	whole := len(view.Get("threads.#.unread_replies|@flatten").Array()) >= at.Unread
-	var found, cutShort []*lead
-	for _, thread := range view.Get("threads").Array() {
-		if len(f.leads)+len(found) == f.want {
-			at.Done = false
-			break
+	f.at.Unread = min(cmp.Or(f.at.Unread, total), total)
+	threads := view.Get("threads").Array()
+	// Slack does not say where it cuts. A preview that is shorter than another is whole.
+	longest := shortestCut
+	for _, thread := range threads {
+		longest = max(longest, len(thread.Get("unread_replies").Array()))
+	}
+	for _, thread := range threads {
+		if len(f.leads) == f.want {
+			return nil
 		}
-		at.Before = message.OptionalTS(thread.Get("root_msg.latest_reply").Str)
 		l := threadLead(f.team, thread)
-		if len(l.records) == 0 {
-			continue
-		}
-		if excluded, err := f.team.ExcludedID(ctx, l.Channel); err != nil {
+		permitted, err := f.team.PermittedRecords(ctx, l.records)
+		if err != nil {
 			return err
-		} else if excluded {
-			at.Unread -= len(l.records)
-			continue
 		}
-		found = append(found, l)
-		if !whole && int(thread.Get("root_msg.reply_count").Int()) > len(l.records) {
-			cutShort = append(cutShort, l)
+		if len(permitted) > 0 {
+			f.leads = append(f.leads, l)
 		}
+		if len(permitted) == longest && int(thread.Get("root_msg.reply_count").Int()) > longest {
+			f.cutShort = append(f.cutShort, l)
+		}
+		f.at.Before = message.OptionalTS(thread.Get("root_msg.latest_reply").Str)
+		f.at.pass(len(l.records))
 	}
-	inParallel(cutShort, func(l *lead) { l.completeThread(ctx) })
-	for _, l := range found {
-		at.Unread -= len(l.records)
-	}
-	at.Done = at.Done || at.Unread <= 0 || at.Before == 0
-	f.at, f.leads = at, append(f.leads, found...)
+	f.at.Done = f.at.Done || !view.Get("has_more").Bool() || f.at.Before == 0
 	return nil
 }
 
