@@ -54,6 +54,9 @@ func (b *Box) beginOwn(ctx context.Context, workspace, typed string, action Acti
 	if err != nil {
 		return nil, record, err
 	}
+	if record.Subtype == "tombstone" {
+		return nil, record, fault.New(fault.NotFound, "that message has been deleted already").Then("only its replies are left")
+	}
 	if record.User != p.UserID {
 		return nil, record, fault.New(fault.Invalid, "that message is by %s, and you can %s only your own", shown.UserName, action).
 			Then("reply to it instead")

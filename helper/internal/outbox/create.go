@@ -24,7 +24,7 @@ func (b *Box) Create(ctx context.Context, request Create) (*Plan, error) {
 	const longestName = 80
 	name := strings.Join(strings.Fields(strings.ToLower(strings.TrimPrefix(message.Trim(request.Name), "#"))), "-")
 	if (name == "") == (len(request.People) == 0) {
-		return nil, fault.New(fault.Invalid, "a new conversation needs either a name or people").Then("give a name for a channel, or people for a group DM")
+		return nil, fault.New(fault.Invalid, "a new conversation needs either a name or people").Then("give one name, such as incident-42, for a channel, or people such as @ana for a group DM")
 	}
 	if name == "" {
 		p, _, err := b.beginAt(ctx, request.Workspace, "@"+strings.Join(request.People, ",@"), ActionCreate, "Open a DM with")

@@ -41,6 +41,11 @@ func TestPostReplyEditReactDelete(t *testing.T) {
 		s.same(s.archived(s.ops, loud.TS).Deleted, true)
 		s.same(s.read(s.ops), []string{"🤖: **Done**, @bob: see #general, `@ana` <!channel> https://a.example", "better"})
 
+		gone := s.sim.Post(s.general, s.ana, "root")
+		s.sim.Reply(s.general, gone, s.bob, "stays")
+		s.send(s.Delete(ctx, "", "#general/"+gone.String()))
+		s.refused(fault.NotFound, "")(s.Delete(ctx, "", "#general/"+gone.String()))
+
 		theirs := s.sim.Post(s.ops, s.bob, "mine")
 		s.refused(fault.Invalid, "only your own")(s.Delete(ctx, "", at(theirs)))
 		s.refused(fault.Invalid, "not a message")(s.Edit(ctx, "", "#ops", "x", outbox.Author{}))
