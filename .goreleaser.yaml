@@ -27,15 +27,16 @@ checksum:
 release:
   disable: true
 
-# The formula is left in dist/homebrew, to be copied into a tap.
-brews:
+# The cask is left in dist/homebrew, to be copied into a tap.
+homebrew_casks:
   - description: Your Slack, for coding agents
-    license: MIT
-    repository: { name: unused } # without a name, no formula is written
+    repository: { name: unused } # without a name, no cask is written
     skip_upload: true
-    url_template: "{{ .Env.RELEASES }}/{{ .ArtifactName }}"
-    install: |
-      bin.install "slackhand"
-      generate_completions_from_executable(bin/"slackhand", "completion")
-    test: system bin/"slackhand", "version"
+    url:
+      template: "{{ .Env.RELEASES }}/{{ .ArtifactName }}"
     caveats: Run `slackhand install` to set up your agents, and then `slackhand login`.
+    hooks:
+      post:
+        # The program is not notarised, and macOS would refuse to start it.
+        install: |
+          system_command "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "#{staged_path}/slackhand"] if OS.mac?
