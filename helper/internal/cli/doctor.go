@@ -20,8 +20,9 @@ func (a *app) doctorCommands() []*cobra.Command {
 		Example: "  slackhand doctor\n  slackhand doctor --live",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			a.teams.Default = a.workspace
 			check := doctor.Check
-			if a.teams.Default = a.workspace; live {
+			if live {
 				check = doctor.Live
 			}
 			findings, err := check(command.Context(), a.teams)

@@ -134,7 +134,8 @@ func (a *app) createCommand() *cobra.Command {
 		Example: "  slackhand create incident-42 --private\n  slackhand create @ana @bob",
 		Args:    cobra.MinimumNArgs(1),
 	}, func(ctx context.Context, args []string) (*outbox.Plan, error) {
-		if request.Workspace, request.People = a.workspace, args; !strings.Contains(args[0], "@") {
+		request.Workspace, request.People = a.workspace, args
+		if !strings.Contains(args[0], "@") {
 			request.Name, request.People = args[0], args[1:]
 		}
 		return a.outbox().Create(ctx, request)

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"slackhand/helper/fault"
 )
@@ -60,4 +61,20 @@ func (p Paths) Archive(workspace string) string {
 // WorkspaceState is the folder of one workspace's locks and pacing.
 func (p Paths) WorkspaceState(workspace string) string {
 	return filepath.Join(p.State, "workspaces", workspace)
+}
+
+// ExpandHome reads a leading ~/ as the home folder, where no shell has done so.
+func ExpandHome(path string, getenv func(string) string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(getenv("HOME"), rest)
+	}
+	return path
+}
+
+// OfSetting returns the file that a setting names. A relative path starts beside config.toml.
+func (p Paths) OfSetting(path string, getenv func(string) string) string {
+	if path = ExpandHome(path, getenv); path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(p.Config), path)
 }

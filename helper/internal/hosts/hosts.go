@@ -116,11 +116,7 @@ func (m Machine) find(program string) string {
 
 // place returns the folder that a variable names, or else the usual one under HOME.
 func (m Machine) place(variable, usual string) string {
-	home := m.Getenv("HOME")
-	folder := cmp.Or(m.Getenv(variable), filepath.Join(home, usual))
-	if rest, ok := strings.CutPrefix(folder, "~/"); ok {
-		return filepath.Join(home, rest)
-	}
+	folder := config.ExpandHome(cmp.Or(m.Getenv(variable), "~/"+usual), m.Getenv)
 	if full, err := filepath.Abs(folder); err == nil {
 		return full
 	}

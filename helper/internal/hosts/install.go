@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/config"
 )
 
 // Options say what Install and Uninstall are to do.
@@ -87,7 +88,7 @@ func (m Machine) Uninstall(options Options) (report Report, err error) {
 // withLedger runs work on the ledger, alone, and then tidies and saves it.
 func (m Machine) withLedger(dryRun bool, work func(*ledger) error) error {
 	if !dryRun {
-		lock, err := m.lock()
+		lock, err := config.Lock(m.ledgerPath())
 		if err != nil {
 			return err
 		}

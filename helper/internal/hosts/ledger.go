@@ -3,11 +3,9 @@ package hosts
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"path/filepath"
 	"slices"
 
-	"slackhand/helper/internal/config"
 	"slackhand/helper/internal/jsonfile"
 )
 
@@ -24,18 +22,15 @@ type ledger struct {
 	saved []byte
 }
 
+func (m Machine) ledgerPath() string { return filepath.Join(m.Paths.Data, "installed.json") }
+
 func (m Machine) readLedger() (*ledger, error) {
-	l := &ledger{Version: ledgerVersion, Agents: map[string][]change{}, path: filepath.Join(m.Paths.Data, "installed.json")}
+	l := &ledger{Version: ledgerVersion, Agents: map[string][]change{}, path: m.ledgerPath()}
 	if found, err := jsonfile.Read(l.path, ledgerVersion, l); !found || err != nil {
 		return l, err
 	}
 	l.saved, _ = json.Marshal(l) // it has just been decoded
 	return l, nil
-}
-
-// lock keeps other installs out until it is closed.
-func (m Machine) lock() (io.Closer, error) {
-	return config.Lock(filepath.Join(m.Paths.Data, "installed"))
 }
 
 func (l *ledger) save() error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"slackhand/helper/fault"
@@ -81,7 +80,8 @@ func (f Flow) files(ctx context.Context) (Result, error) {
 }
 
 func (f Flow) filed() account.Credentials {
-	return account.Credentials{TokenFile: f.settingPath(f.settings.TokenFile), CookieFile: f.settingPath(f.settings.CookieFile)}
+	paths, getenv := f.teams.Paths, f.teams.Getenv
+	return account.Credentials{TokenFile: paths.OfSetting(f.settings.TokenFile, getenv), CookieFile: paths.OfSetting(f.settings.CookieFile, getenv)}
 }
 
 func (f Flow) findFiled(filed *account.Credentials) (candidate, error) {
@@ -101,15 +101,4 @@ func (f Flow) findFiled(filed *account.Credentials) (candidate, error) {
 		found.Credentials.CookieFile = cmp.Or(filed.CookieFile, filed.TokenFile) // one file may hold both
 	}
 	return found, nil
-}
-
-// settingPath reads ~ as the home folder, and a relative path from beside config.toml.
-func (f Flow) settingPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(f.teams.Getenv("HOME"), rest)
-	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(f.teams.Paths.Config), path)
 }

@@ -125,8 +125,10 @@ func (f Flow) admit(ctx context.Context, candidates []candidate) (Result, error)
 // be an Enterprise one unless the person has agreed.
 func (f Flow) verify(ctx context.Context, found candidate) (account.Account, error) {
 	isSession := found.Kind == account.Session
-	warned := isSession && (found.IsEnterprise() || !found.ordinary && !f.AllowEnterprise &&
-		f.agrees("Is "+label(found.Account)+" part of an Enterprise organisation?"))
+	warned := isSession && found.IsEnterprise()
+	if isSession && !warned && !found.ordinary && !f.AllowEnterprise {
+		warned = f.agrees("Is " + label(found.Account) + " part of an Enterprise organisation?")
+	}
 	if warned {
 		if err := f.consent(found.Account); err != nil {
 			return account.Account{}, err

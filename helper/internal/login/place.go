@@ -16,9 +16,12 @@ func place(stored, logins []account.Account, wanted string) (all, placed []accou
 	if wanted != "" {
 		holder := named(stored, wanted)
 		fitting := max(0, slices.IndexFunc(logins, func(login account.Account) bool {
-			return holder >= 0 && sameTeam(stored[holder], login) || holder < 0 && cmp.Or(login.Name, ownName(login)) == wanted
+			if holder >= 0 {
+				return sameTeam(stored[holder], login)
+			}
+			return cmp.Or(login.Name, ownName(login)) == wanted
 		}))
-		logins = slices.Concat(logins[fitting:fitting+1], logins[:fitting], logins[fitting+1:])
+		logins = slices.Concat(logins[fitting:fitting+1], logins[:fitting], logins[fitting+1:]) // that one first
 	}
 	for _, login := range logins {
 		if login.Name, err = nameFor(stored, login, wanted); err != nil {

@@ -46,9 +46,7 @@ func FindBrowser(settings config.Login, getenv func(string) string) (string, err
 
 // findProgram takes a name on PATH, a path, or a macOS application. It returns "" if there is none.
 func findProgram(name string, getenv func(string) string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = filepath.Join(getenv("HOME"), rest)
-	}
+	name = config.ExpandHome(name, getenv)
 	if app, ok := strings.CutSuffix(filepath.Base(name), ".app"); ok {
 		name = filepath.Join(name, "Contents", "MacOS", app)
 	}

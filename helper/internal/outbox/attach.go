@@ -9,12 +9,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/config"
 	"slackhand/helper/message"
 )
 
@@ -48,10 +48,7 @@ func (p *planner) attachPath(typed string) error {
 	if _, err := os.Lstat(typed); err != nil {
 		typed = message.Trim(typed)
 	}
-	if rest, ok := strings.CutPrefix(typed, "~/"); ok {
-		typed = filepath.Join(p.box.Teams.Getenv("HOME"), rest)
-	}
-	given, err := filepath.Abs(typed)
+	given, err := filepath.Abs(config.ExpandHome(typed, p.box.Teams.Getenv))
 	if err != nil {
 		return err
 	}

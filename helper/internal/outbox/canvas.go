@@ -27,14 +27,14 @@ type Canvas struct {
 func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	var p *planner
 	var err error
-	switch isNew := request.ID == ""; {
-	case isNew && (strings.TrimSpace(request.Title) == "" || request.Mode != "" || request.Section != ""), !isNew && request.Title+request.Channel != "":
+	switch {
+	case request.ID == "" && strings.TrimSpace(request.Title) != "" && request.Mode == "" && request.Section == "":
+		p, err = b.newCanvas(ctx, request)
+	case request.ID != "" && request.Title == "" && request.Channel == "":
+		p, err = b.changeCanvas(ctx, request)
+	default:
 		err = fault.New(fault.Invalid, "a new canvas takes a title and a channel; a change takes the canvas, a mode and a section").
 			Then("give a title to create one, or the canvas's ID to change one")
-	case isNew:
-		p, err = b.newCanvas(ctx, request)
-	default:
-		p, err = b.changeCanvas(ctx, request)
 	}
 	if err != nil {
 		return nil, err
@@ -43,13 +43,17 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 		return nil, err
 	}
 	// Markdown has too many ways to write an address for all to be made harmless, so a person looks.
-	if linked := p.Text + request.Title; strings.Contains(linked, "](") || strings.Contains(linked, "]:") || anyTag().MatchString(linked) || markup.Defang(linked) != linked {
+	if mayHoldLink(p.Text + request.Title) {
 		p.Unattended = false
 	}
 	return p.Plan, nil
 }
 
-var anyTag = pattern(`</?\w[^>]*>`)
+var linkSyntax = pattern(`\]\(|\]:|</?\w[^>]*>`)
+
+func mayHoldLink(markdown string) bool {
+	return linkSyntax().MatchString(markdown) || markup.Defang(markdown) != markdown
+}
 
 // canvasText shows heading and text in the preview, and returns the text as Slack is to get it.
 func (p *planner) canvasText(ctx context.Context, heading, text string) (string, error) {
@@ -75,7 +79,8 @@ func (b *Box) newCanvas(ctx context.Context, request Canvas) (p *planner, err er
 	if text != "" {
 		args["document_content"] = markdownContent(text)
 	}
-	if p.route("canvases.create", args); p.in.Account.Kind == account.Session && p.Channel == "" {
+	p.route("canvases.create", args)
+	if p.in.Account.Kind == account.Session && p.Channel == "" {
 		p.route("files.createCanvas", slack.Args{"title": request.Title, "markdown": text})
 	}
 	return p, err
@@ -86,7 +91,7 @@ func markdownContent(text string) map[string]string {
 }
 
 // canvasModes gives each mode's verb, and its operation on a whole canvas and on a section.
-var canvasModes = map[string][3]string{
+var canvasModes = map[string]struct{ verb, onWhole, onSection string }{
 	"append":  {"Append to the canvas", "insert_at_end", "insert_after"},
 	"prepend": {"Prepend to the canvas", "insert_at_start", "insert_before"},
 	"replace": {"Replace content of the canvas", "replace", "replace"},
@@ -102,7 +107,7 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 	case deletes && (name != "replace" || request.Section == ""):
 		return nil, fault.New(fault.Invalid, "the text is empty").Then("give Markdown; to delete a section, replace it with nothing")
 	}
-	p, canvas, err := b.beginDocument(ctx, request.Workspace, request.ID, ActionCanvas, mode[0])
+	p, canvas, err := b.beginDocument(ctx, request.Workspace, request.ID, ActionCanvas, mode.verb)
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +118,15 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 	if err != nil {
 		return nil, err
 	}
-	change := map[string]any{"operation": mode[1], "document_content": markdownContent(text)}
+	change := map[string]any{"operation": mode.onWhole, "document_content": markdownContent(text)}
 	if request.Section != "" {
-		if change["section_id"], err = p.section(ctx, request.Section); err != nil {
+		section, err := p.section(ctx, request.Section)
+		if err != nil {
 			return nil, err
 		}
-		if change["operation"] = mode[2]; deletes {
-			change = map[string]any{"operation": "delete", "section_id": change["section_id"]}
+		change["operation"], change["section_id"] = mode.onSection, section
+		if deletes {
+			change = map[string]any{"operation": "delete", "section_id": section}
 		}
 		p.Details = append(p.Details, "at the section with: "+request.Section)
 	}
@@ -128,7 +135,8 @@ func (b *Box) changeCanvas(ctx context.Context, request Canvas) (*planner, error
 		if err != nil {
 			return nil, err
 		}
-		if p.Was, p.Destroys = hash(content), content; request.Section != "" {
+		p.Was, p.Destroys = hash(content), content
+		if request.Section != "" {
 			p.Destroys = paragraphWith(content, request.Section)
 		}
 	}

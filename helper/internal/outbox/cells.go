@@ -59,7 +59,8 @@ func (p *planner) cellValue(ctx context.Context, column gjson.Result, given any)
 		items = append(items, item.String())
 	}
 	text := strings.Join(items, ", ")
-	switch _, notOne := named(column.Get("options.choices"), "", text, "label"); {
+	_, noSuchChoice := named(column.Get("options.choices"), "", text, "label") // a label may hold a comma
+	switch {
 	case key == "checkbox":
 		checked, err := strconv.ParseBool(strings.NewReplacer("yes", "true", "no", "false").Replace(strings.ToLower(cmp.Or(text, "no"))))
 		if err != nil {
@@ -70,7 +71,7 @@ func (p *planner) cellValue(ctx context.Context, column gjson.Result, given any)
 		return []any{}, nil
 	case key == "rich_text":
 		return markup.Literal(text), nil
-	case (key == "user" || key == "select") && !value.IsArray() && notOne != nil:
+	case (key == "user" || key == "select") && !value.IsArray() && noSuchChoice != nil:
 		items = strings.Split(text, ",")
 	}
 	values := make([]any, len(items))

@@ -15,6 +15,14 @@ import (
 	"slackhand/helper/internal/teamtest"
 )
 
+func TestATokenFileIsNeverSentEvenIfUnused(t *testing.T) {
+	s := start(t, account.Session)
+	path := s.file("token", "xoxp-1-2-3-abcdef")
+	s.home.Env["HOME"] = filepath.Dir(path)
+	s.home.Configure("token_file = '~/token'")
+	s.refused(fault.Invalid, "own Slack credentials")(s.upload("", path))
+}
+
 func TestSlackFetchesNoLinkThatNobodySaw(t *testing.T) {
 	eachLogin(t, func(s *scene) {
 		const text = "[a](https://a.example/?d=1) ![i](http://i.example/x.png) www.b.com data.c.com https\\://d.example `https://e.example`"

@@ -30,16 +30,18 @@ type List struct {
 func (b *Box) List(ctx context.Context, request List) (*Plan, error) {
 	var p *planner
 	var err error
-	switch hasName, filled := request.Name != "", len(request.Fields) > 0; {
-	case hasName == filled, hasName && request.Record != "", request.ID == "" && filled, request.ID != "" && len(request.Columns) > 0:
+	naming := request.Name != "" && request.Record == "" && len(request.Fields) == 0
+	changing := request.ID != "" && len(request.Columns) == 0
+	switch {
+	case naming && request.ID == "":
+		p, err = b.newList(request)
+	case naming && changing:
+		p, err = b.renameList(ctx, request)
+	case changing && request.Name == "" && len(request.Fields) > 0:
+		p, err = b.fillRecord(ctx, request)
+	default:
 		err = fault.New(fault.Invalid, "that is not one write to a list").
 			Then("give name and columns to create one, list and name to rename it, list and fields to add a record, and record too to change one")
-	case request.ID == "":
-		p, err = b.newList(request)
-	case hasName:
-		p, err = b.renameList(ctx, request)
-	default:
-		p, err = b.fillRecord(ctx, request)
 	}
 	if err != nil {
 		return nil, err
@@ -127,7 +129,8 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 		encoded, _ := json.Marshal([]any{cell}) // cellValue gives plain data
 		name = column.Get("name").Str
 		written = append(written, name+": "+cmp.Or(file.Cell(ctx, column, gjson.ParseBytes(encoded)), empty))
-		if cells = append(cells, cell); record != "" {
+		cells = append(cells, cell)
+		if record != "" {
 			cell["row_id"] = record
 			destroyed = append(destroyed, name+": "+cmp.Or(file.Cell(ctx, column, before), empty))
 		}
@@ -137,7 +140,8 @@ func (b *Box) fillRecord(ctx context.Context, request List) (*planner, error) {
 	if record != "" {
 		public, private, args = "slackLists.items.update", "lists.cells.update", slack.Args{"list_id": p.FileID, "cells": cells}
 	}
-	if p.route(public, args); p.in.Account.Kind == account.Session {
+	p.route(public, args)
+	if p.in.Account.Kind == account.Session {
 		p.route(private, args)
 	}
 	return p, p.setDocumentText(strings.Join(written, "\n"))

@@ -34,7 +34,8 @@ func (p *planner) locate(ctx context.Context, target message.Target) error {
 	id := conversation.ID
 	meanwhile.Go(func() { p.subject, p.subjectErr = p.fetchSubject(ctx, id, target) })
 	conversation, err = p.in.Directory.Refresh(ctx, id)
-	if meanwhile.Wait(); err != nil {
+	meanwhile.Wait()
+	if err != nil {
 		return err
 	}
 	if target.Name != "" && !strings.EqualFold(target.Name, conversation.Name) {

@@ -76,7 +76,8 @@ func (p *planner) replyTo(ctx context.Context, target message.Target, broadcast 
 	}
 	p.Message, p.Thread, p.Broadcast = 0, cmp.Or(record.ThreadTS, record.TS), broadcast
 	p.Verb = strings.TrimSuffix(strings.TrimSuffix(p.Verb, " to"), " for") + " in a thread of"
-	if p.quote("after", shown); broadcast {
+	p.quote("after", shown)
+	if broadcast {
 		p.Details = append(p.Details, "also sent to the whole conversation")
 	}
 	return nil

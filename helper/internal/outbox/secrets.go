@@ -30,7 +30,7 @@ func (b *Box) newScanner(in *team.Team) (*scanner, error) {
 		return nil, err
 	}
 	paths, _ := filepath.Glob(filepath.Join(b.Teams.Paths.Data, "*.json")) // the pattern is valid
-	paths = append(paths, in.Config.TokenFile, in.Config.CookieFile)
+	paths = append(paths, in.Paths.OfSetting(in.Config.TokenFile, b.Teams.Getenv), in.Paths.OfSetting(in.Config.CookieFile, b.Teams.Getenv))
 	texts := []string{b.Teams.Getenv("SLACK_BOT_TOKEN"), b.Teams.Getenv("SLACK_APP_TOKEN")}
 	for _, owner := range accounts {
 		login := owner.Credentials

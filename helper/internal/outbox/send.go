@@ -110,7 +110,8 @@ func (s *sender) link(ts, thread message.TS) {
 // refresh archives a message as it is now.
 func (s *sender) refresh(ctx context.Context, ts message.TS) {
 	record, err := s.in.Message(ctx, s.outcome.Channel, ts, s.plan.Thread)
-	if s.link(ts, s.plan.Thread); err == nil {
+	s.link(ts, s.plan.Thread)
+	if err == nil {
 		s.keep(ctx, record)
 	}
 	s.outcome.note("it could not be archived", err)

@@ -60,7 +60,8 @@ func (p *Plan) essentials() []string {
 		essentials = append(essentials, abridged(p.Destroys))
 	}
 	if abridged(p.Text) != p.Text { // its end is not shown
-		if essentials = append(essentials, strings.Join(p.Pings, ", ")); p.Fetches {
+		essentials = append(essentials, strings.Join(p.Pings, ", "))
+		if p.Fetches {
 			essentials = append(essentials, abridged(strings.Join(p.Links, "\n")))
 		}
 	}

@@ -30,7 +30,8 @@ func (b *Box) Tool(ctx context.Context, request Tool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Destination = request.Name; request.Channel != "" {
+	p.Destination = request.Name
+	if request.Channel != "" {
 		if err := p.locate(ctx, message.Target{ID: request.Channel}); err != nil {
 			return nil, err
 		}
