@@ -51,7 +51,7 @@ func buildPlain(_ context.Context, zipped, dir string) error {
 		return err
 	}
 	for record := range source.Records() {
-		if _, err := insert.Exec(record.Channel, record.TS, record.ThreadTS, record.User, markup.SearchText(record.Raw), record.Raw); err != nil {
+		if _, err := insert.Exec(record.Channel, record.TS, record.ThreadTS, record.User, markup.ForSearch(record.Raw).Text, record.Raw); err != nil {
 			return err
 		}
 	}

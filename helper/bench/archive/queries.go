@@ -172,7 +172,6 @@ func (w *workload) reads() []trial {
 		page("deep page of a busy channel", w.busy, w.page[0].TS),
 		page("newest page of a quiet channel", w.quiet, message.Latest),
 		list("a thread", archive.Filter{Channels: []string{w.busy}, Thread: root}, fmt.Sprintf(`channel = '%s' AND thread = %d`, w.busy, root)),
-		list("a person's newest messages", archive.Filter{User: w.person}, `user = '`+w.person+`'`),
 		{"store 100 unchanged messages", func() (int, error) {
 			_, err := w.archive.Put(w.ctx, w.page, time.Now())
 			return len(w.page), err

@@ -3,10 +3,7 @@ package archive
 import (
 	"cmp"
 	"database/sql"
-	"maps"
 	"slices"
-
-	"slackhand/helper/message"
 )
 
 // apply indexes entries, and records in the same transaction how far that brings the index.
@@ -30,18 +27,18 @@ func (x *index) apply(entries []entry, reached progress) error {
 // applyOthers indexes all but messages. It returns the last entry of each
 // message, with those whose files have gained a text, in time order.
 func (x *index) applyOthers(tx *sql.Tx, entries []entry) ([]*entry, error) {
-	latest := make(map[message.Key]*entry, len(entries))
+	var messages []*entry
 	for i, e := range entries {
 		switch {
 		case e.kind == kindMessage:
-			latest[e.key()] = &entries[i]
+			messages = append(messages, &entries[i])
 		case e.kind == kindFileText:
 			sharing, err := x.applyFileText(tx, e)
 			if err != nil {
 				return nil, err
 			}
-			for j, share := range sharing {
-				latest[share.key()] = cmp.Or(latest[share.key()], &sharing[j])
+			for j := range sharing {
+				messages = append(messages, &sharing[j])
 			}
 		case e.isObject():
 			if err := applyObject(tx, e); err != nil {
@@ -49,10 +46,11 @@ func (x *index) applyOthers(tx *sql.Tx, entries []entry) ([]*entry, error) {
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(latest), func(a, b *entry) int {
+	slices.SortFunc(messages, func(a, b *entry) int {
 		if a.ts != b.ts {
 			return cmp.Compare(a.ts, b.ts)
 		}
-		return cmp.Compare(a.id, b.id)
-	}), nil
+		return cmp.Or(cmp.Compare(a.id, b.id), b.at.Compare(a.at))
+	})
+	return slices.CompactFunc(messages, func(a, b *entry) bool { return a.key() == b.key() }), nil
 }

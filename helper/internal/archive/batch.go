@@ -5,7 +5,10 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
+	"slackhand/helper/internal/markup"
 	"slackhand/helper/message"
 )
 
@@ -28,6 +31,7 @@ type batch struct {
 
 	channels map[string]*tally
 	postings []posting
+	replaced []int64
 	words    []string
 }
 
@@ -68,22 +72,29 @@ func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
 	}
 	defer b.putRow.Close()
 	stored := rowsByKey(rows)
+	var last int64
 	for _, e := range entries {
-		if err := b.add(e, cmp.Or(stored[e.key()].id, int64(e.ts)*idsPerTS)); err != nil {
+		old, replaces := stored[e.key()]
+		if replaces {
+			b.replaced = append(b.replaced, old.id)
+		}
+		// Every ID from an earlier message's slot to its own is taken.
+		if last, err = b.add(e, cmp.Or(old.id, max(slotOf(e.ts), last+1))); err != nil {
 			return err
 		}
 	}
 	return b.finish()
 }
 
-// add writes a message's row under the first ID from id on that no other message has.
-func (b *batch) add(e *entry, id int64) error {
-	record, files, channel := e.record(), fileIDs(e.data), b.channels[e.id]
-	fileText, err := b.index.fileText(b.tx, files)
+// add writes a message's row under the first ID from id on that no other message has, and returns that.
+func (b *batch) add(e *entry, id int64) (int64, error) {
+	record, channel := e.record(), b.channels[e.id]
+	content := markup.ForSearch(e.data)
+	fileText, err := b.index.fileText(b.tx, content.Files)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	doc := b.describe(record, len(files) > 0, fileText)
+	doc := b.describe(record, content, fileText)
 	var root message.TS
 	if record.IsReply() {
 		root = record.ThreadTS
@@ -92,21 +103,20 @@ func (b *batch) add(e *entry, id int64) error {
 		result, err := b.putRow.Exec(id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
 			e.at.Frame, int64(e.at.Start), doc.sketch)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if written, _ := result.RowsAffected(); written > 0 {
 			break
 		}
-		const nextFree = `SELECT id + 1 FROM messages m WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE id = m.id + 1) ORDER BY id LIMIT 1`
-		if err := b.tx.QueryRow(nextFree, id).Scan(&id); err != nil {
-			return err
+		if id, err = freeID(b.tx, id); err != nil {
+			return 0, err
 		}
 	}
-	b.postings = append(b.postings, posting{id, doc.terms, files})
+	b.postings = append(b.postings, posting{id, doc.terms, content.Files})
 	if e.state() == stateLive {
 		channel.gain++
 	}
-	return nil
+	return id, nil
 }
 
 func (b *batch) finish() error {
@@ -125,8 +135,21 @@ func (b *batch) finish() error {
 	if err := addWords(b.tx, b.words); err != nil {
 		return err
 	}
-	// FTS5 writes a segment whenever an ID goes down or another statement comes between.
-	slices.SortFunc(b.postings, func(a, b posting) int { return cmp.Compare(a.id, b.id) })
-	return execEach(b.tx, `INSERT OR REPLACE INTO postings (rowid, terms) VALUES (?, ?)`, b.postings,
-		func(p posting) []any { return []any{p.id, p.terms} })
+	if err := execEach(b.tx, `DELETE FROM postings WHERE rowid = ?`, b.replaced, func(id int64) []any { return []any{id} }); err != nil {
+		return err
+	}
+	return insertPostings(b.tx, b.postings)
+}
+
+// insertPostings takes one statement, with IDs that rise, as FTS5 writes a
+// segment whenever an ID goes down or another statement comes between.
+func insertPostings(tx *sql.Tx, postings []posting) error {
+	slices.SortFunc(postings, func(a, b posting) int { return cmp.Compare(a.id, b.id) })
+	parts := append(make([]string, 0, 5*len(postings)+2), "{")
+	for _, p := range postings {
+		// No term holds a character that JSON escapes, and SQLite takes a last comma.
+		parts = append(parts, `"`, strconv.FormatInt(p.id, 10), `":"`, p.terms, `",`)
+	}
+	_, err := tx.Exec(`INSERT INTO postings (rowid, terms) SELECT CAST(key AS INTEGER), value FROM json_each(?)`, strings.Join(append(parts, "}"), ""))
+	return err
 }

@@ -5,23 +5,21 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"slackhand/helper/internal/archive/terms"
 	"slackhand/helper/internal/markup"
 	"slackhand/helper/message"
 )
 
 // Facets are terms that stand for what a message is and not for what it says.
-// They begin with a sign that no word has.
+// They begin with a sign that no word has, doubled so that they share their indexed prefixes.
 const (
-	facetMark     = "_"
-	facetLink     = "_link"
-	facetFile     = "_file"
-	facetReaction = "_reaction"
-	facetThread   = "_thread"
-	facetChannel  = "_c"
-	facetUser     = "_u"
+	facetMark     = "__"
+	facetLink     = facetMark + "link"
+	facetFile     = facetMark + "file"
+	facetReaction = facetMark + "reaction"
+	facetThread   = facetMark + "thread"
+	facetChannel  = facetMark + "c"
+	facetUser     = facetMark + "u"
 )
 
 // maxSketchTerms is how much of a message counts towards its rank.
@@ -39,11 +37,10 @@ type word struct {
 }
 
 // describe makes a message's document, and notes the words that the vocabulary may lack.
-func (b *batch) describe(record message.Record, hasFile bool, fileText string) document {
-	text := markup.SearchText(record.Raw)
+func (b *batch) describe(record message.Record, content markup.Searchable, fileText string) document {
 	all := spelling{text: b.scratch[:0]}
 	b.met = b.met[:0]
-	for _, part := range []string{text, fileText} {
+	for _, part := range []string{content.Text, fileText} {
 		for term := range terms.Scan(part) {
 			all.add(term.Text)
 			b.met = append(b.met, word{term.Text, termHash(term.Text)})
@@ -61,13 +58,13 @@ func (b *batch) describe(record message.Record, hasFile bool, fileText string) d
 	}
 	all.add(idFacet(facetChannel, record.Channel))
 	all.add(idFacet(facetUser, record.User))
-	if strings.Contains(text, "://") || strings.Contains(text, "mailto:") {
+	if strings.Contains(content.Text, "://") || strings.Contains(content.Text, "mailto:") {
 		all.add(facetLink)
 	}
-	if hasFile {
+	if len(content.Files) > 0 {
 		all.add(facetFile)
 	}
-	if strings.Contains(record.Raw, `reactions"`) && gjson.Get(record.Raw, "reactions.0").Exists() {
+	if content.HasReactions {
 		all.add(facetReaction)
 	}
 	if record.ThreadTS != 0 {

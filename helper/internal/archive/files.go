@@ -75,19 +75,6 @@ func (x *index) applyFileText(tx *sql.Tx, e entry) ([]entry, error) {
 	return x.entries(rows)
 }
 
-// fileIDs lists the files that a message shares. Old messages have one, under another key.
-func fileIDs(raw string) (ids []string) {
-	if !strings.Contains(raw, `"file`) {
-		return nil
-	}
-	for _, file := range append(gjson.Get(raw, "files").Array(), gjson.Get(raw, "file")) {
-		if file.IsObject() {
-			ids = append(ids, file.Get("id").Str)
-		}
-	}
-	return ids
-}
-
 // isPlainID reports whether an ID has only the characters that Slack's have.
 func isPlainID(id string) bool {
 	return !strings.ContainsFunc(id, func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') })

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,11 +24,18 @@ import (
 
 // indexLayout must grow with every change to the schema or to the terms that a
 // message gives. An index of another layout is built again.
-const indexLayout = 6
+const indexLayout = 7
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.
 const BatchBytes = 24 << 20
+
+// Bulk keeps the goroutine of a bulk load on one thread until it calls done. The C
+// allocator has a pool for each thread, and every pool would grow to hold a batch.
+func Bulk() (done func()) {
+	runtime.LockOSThread()
+	return runtime.UnlockOSThread
+}
 
 //go:embed schema.sql
 var schema string

@@ -12,9 +12,8 @@ import (
 
 // Filter chooses messages. Its zero value chooses all that are not deleted.
 type Filter struct {
-	Channels []string
+	Channels []string   // without any, a burst of messages may come in any order
 	Thread   message.TS // a root, to get it and its replies
-	User     string
 	Range    message.Range
 	// HistoryOnly leaves out the replies that Slack shows only in their thread,
 	// unless their root is missing or hidden and so cannot lead a reader to them.
@@ -75,7 +74,6 @@ func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) 
 // sql returns a query from its FROM on. Each kind of filter has its own way in.
 func (f Filter) sql() (query string, args []any) {
 	add := func(part string, values ...any) { query, args = query+" "+part, append(args, values...) }
-	low, high := idRange(f.Range)
 	channels, channelsArg := `IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?)))`, jsonList(f.Channels)
 	if len(f.Channels) == 1 {
 		channels, channelsArg = `= (SELECT number FROM channels WHERE id = ?)`, f.Channels[0]
@@ -87,17 +85,10 @@ func (f Filter) sql() (query string, args []any) {
 	case f.Thread != 0:
 		add(`FROM messages m WHERE m.id IN (SELECT id FROM messages WHERE channel `+channels+` AND root = ? AND root != 0`, channelsArg, f.Thread)
 		add(`UNION ALL SELECT id FROM messages WHERE channel `+channels+` AND ts = ?)`, channelsArg, f.Thread)
-		if f.User != "" {
-			add(`AND EXISTS (SELECT 1 FROM postings WHERE postings MATCH ? AND rowid = m.id)`, anyFacet(facetUser, []string{f.User}))
-		}
-	case f.User != "":
-		match := allOf(anyFacet(facetUser, []string{f.User}), anyFacet(facetChannel, f.Channels))
-		add(`FROM postings p CROSS JOIN messages m ON m.id = p.rowid WHERE postings MATCH ? AND p.rowid BETWEEN ? AND ?`, match, low, high)
-		order = "p.rowid"
 	case len(f.Channels) > 0:
 		add(`FROM messages m INDEXED BY messages_by_key WHERE m.channel `+channels, channelsArg)
 	default:
-		add(`FROM messages m WHERE m.id BETWEEN ? AND ?`, low, high)
+		add(`FROM messages m WHERE m.id >= ?`, slotOf(f.Range.Since))
 		order = "m.id"
 	}
 	add(`AND m.ts BETWEEN ? AND ? AND m.state <= ?`, f.Range.Since, f.Range.End(), maxState(f.IncludeDeleted))
@@ -124,8 +115,8 @@ type Stats struct {
 func (a *Archive) Stats(ctx context.Context) (Stats, error) {
 	return read(ctx, a, func(x *index) (stats Stats, err error) {
 		err = x.db.QueryRow(`SELECT coalesce(sum(messages), 0), count(*),
-			coalesce((SELECT ts FROM messages WHERE state = 0 ORDER BY id LIMIT 1), 0),
-			coalesce((SELECT ts FROM messages WHERE state = 0 ORDER BY id DESC LIMIT 1), 0)
+			coalesce(min((SELECT ts FROM messages WHERE channel = number AND state = 0 ORDER BY ts LIMIT 1)), 0),
+			coalesce(max((SELECT ts FROM messages WHERE channel = number AND state = 0 ORDER BY ts DESC LIMIT 1)), 0)
 			FROM channels WHERE messages > 0`).Scan(&stats.Messages, &stats.Conversations, (*int64)(&stats.Oldest), (*int64)(&stats.Newest))
 		if err != nil {
 			return Stats{}, err

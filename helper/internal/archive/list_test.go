@@ -30,10 +30,7 @@ func TestList(t *testing.T) {
 		{Filter{Channels: one, HistoryOnly: true}, []string{"orphan", "broadcast", "root"}},
 		{Filter{Channels: one, IncludeDeleted: true, Limit: 1}, []string{"gone"}},
 		{Filter{Channels: one, Thread: second(1), OldestFirst: true}, []string{"root", "reply", "broadcast"}},
-		{Filter{Channels: one, Thread: second(1), User: "U2"}, []string{"reply"}},
 		{Filter{Thread: second(0)}, []string{"orphan"}},
-		{Filter{User: "U1"}, []string{"elsewhere", "broadcast", "root"}},
-		{Filter{User: "U1", Channels: one, OldestFirst: true}, []string{"root", "broadcast"}},
 		{Filter{Range: message.Range{Since: second(2), Until: second(3)}}, []string{"broadcast", "reply"}},
 		{Filter{Range: message.Range{Since: second(2) + 1, Until: second(4) - 1}}, []string{"broadcast"}},
 	} {

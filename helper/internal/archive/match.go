@@ -10,7 +10,7 @@ import (
 
 // maxCompletions is how many words a prefix may stand for. Naming them lets
 // FTS5 stop at the newest matches, whereas its own prefix search reads them all,
-// unless the prefix is one character.
+// unless the prefix has one or two characters.
 const maxCompletions = 64
 
 // compile turns a search into an FTS5 expression and a way to rank its matches.
@@ -55,13 +55,14 @@ func (x *index) expand(one atom, personID string) (expression string, forms []st
 	}
 	head, last := one.terms[:len(one.terms)-1], one.terms[len(one.terms)-1]
 	either := []string{phrase(head, last)}
-	if one.stemmed {
+	switch {
+	case one.stemmed:
 		forms, err = x.formsOf(last)
-	} else if one.prefix {
-		forms, err = x.completions(last, maxCompletions+1)
-		if len(forms) > maxCompletions || utf8.RuneCountInString(last) == 1 {
-			either = append(either, phrasePrefix(head, last))
-			forms = slices.DeleteFunc(strings.Fields(commonWords), func(word string) bool { return !strings.HasPrefix(word, last) })
+	case one.prefix && utf8.RuneCountInString(last) == 1:
+		either = []string{phrasePrefix(head, last)}
+	case one.prefix:
+		if forms, err = x.completions(last, maxCompletions+1); len(forms) > maxCompletions {
+			either, forms = append(either, phrasePrefix(head, last)), commonWordsBeginning(last)
 		}
 	}
 	forms = slices.DeleteFunc(forms, func(form string) bool { return form == last })

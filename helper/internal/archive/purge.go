@@ -12,6 +12,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/archive/journal"
+	"slackhand/helper/internal/markup"
 	"slackhand/helper/message"
 )
 
@@ -114,7 +115,7 @@ func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRa
 	damaged, err := scan(ctx, log, func(entries []entry) error {
 		for _, e := range entries {
 			if _, keep := purged.filter(e); e.kind == kindMessage && !keep {
-				for _, id := range fileIDs(e.data) {
+				for _, id := range markup.ForSearch(e.data).Files {
 					files[id] = true
 				}
 			}

@@ -112,7 +112,7 @@ func TestDeletedMessagesAreKeptAndHidden(t *testing.T) {
 }
 
 func TestOneTimestampInManyConversations(t *testing.T) {
-	const count = 3 * idsPerTS
+	const count = 50
 	a := open(t, t.TempDir())
 	for round := range 2 {
 		for _, ts := range []string{"1700000001.000001", "1700000001.000000"} {

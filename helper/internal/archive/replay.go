@@ -37,6 +37,7 @@ func (x *index) replay(ctx context.Context, logSize int64) error {
 	if at.position > logSize {
 		return errBrokenIndex
 	}
+	defer Bulk()()
 	for {
 		next, err := readBatch(x.log, at.position)
 		if err != nil {

@@ -9,19 +9,6 @@ import (
 	"slackhand/helper/message"
 )
 
-// A message's ID is the first free one from ts*idsPerTS on. So IDs are in time
-// order, the order in which the text index gives its matches, and a message
-// still finds one when more conversations than idsPerTS share a timestamp.
-const (
-	idsPerTS = 16
-	maxSpill = 1000 * idsPerTS
-)
-
-// idRange returns bounds on the IDs of the messages in a range.
-func idRange(r message.Range) (low, high int64) {
-	return int64(r.Since) * idsPerTS, int64(r.End())*idsPerTS + maxSpill
-}
-
 // The states of a message.
 const (
 	stateLive    = iota

@@ -6,7 +6,7 @@ BEGIN;
 CREATE TABLE progress (log TEXT, layout INTEGER, position INTEGER, built INTEGER, lost INTEGER);
 INSERT INTO progress VALUES (?, ?, 0, FALSE, 0);
 
--- The newest version of each message. IDs are in time order.
+-- The newest version of each message. IDs follow time; see ids.go.
 CREATE TABLE messages (
     id       INTEGER PRIMARY KEY,
     channel  INTEGER,
@@ -26,7 +26,7 @@ CREATE TABLE channels (number INTEGER PRIMARY KEY, id TEXT UNIQUE, messages INTE
 
 -- The terms and facets of each message, under its ID. The terms are made in Go.
 CREATE VIRTUAL TABLE postings USING fts5 (
-    terms, content = '', contentless_delete = 1, prefix = '1', tokenize = "ascii tokenchars '+#_'"
+    terms, content = '', contentless_delete = 1, prefix = '1 2', tokenize = "ascii tokenchars '+#_'"
 );
 -- One segment for each batch, and few merges.
 INSERT INTO postings (postings, rank) VALUES ('hashsize', 67108864), ('automerge', 12);

@@ -1,13 +1,9 @@
 package archive
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
-	"slackhand/helper/fault"
 	"slackhand/helper/message"
 )
 
@@ -36,13 +32,6 @@ type Hits struct {
 	Cursors []string // each resumes after the record at its index
 	More    bool
 	Bounded bool // there are more matches than are ranked at once
-}
-
-// hit is a match, and with that a cursor. Matches are ranked in windows: the
-// IDs from floor to top. In time order each match is a window of its own.
-type hit struct {
-	id, score  int64
-	top, floor int64
 }
 
 // Search finds the messages that match.
@@ -75,87 +64,87 @@ func (a *Archive) Search(ctx context.Context, s Search) (Hits, error) {
 
 // find returns the matches after a cursor in their order: more than the limit if there are more.
 func (x *index) find(s Search, after hit) (hits []hit, bounded bool, err error) {
-	match, rank, err := x.compile(s)
+	f := finder{Search: s, db: x.db}
+	if f.match, f.rank, err = x.compile(s); err != nil {
+		return nil, false, err
+	}
+	low, high, err := idRange(x.db, s.Range)
 	if err != nil {
 		return nil, false, err
 	}
-	// newest returns scored matches between two IDs.
-	newest := func(low, high int64, limit int) ([]hit, error) {
-		type candidate struct {
-			id     int64
-			sketch []byte
-		}
-		candidates, err := collect(x.db, func(c *candidate) []any { return []any{&c.id, &c.sketch} },
-			`SELECT m.id, m.sketch FROM postings p CROSS JOIN messages m ON m.id = p.rowid
-			WHERE postings MATCH ? AND p.rowid BETWEEN ? AND ? AND m.ts BETWEEN ? AND ? AND m.state <= ?
-			ORDER BY p.rowid DESC LIMIT ?`, match, low, high, s.Range.Since, s.Range.End(), maxState(s.IncludeDeleted), limit)
-		found := make([]hit, len(candidates))
-		for i, c := range candidates {
-			found[i] = hit{c.id, rank.score(c.sketch), c.id, c.id}
-		}
-		return found, err
-	}
-	low, high := idRange(s.Range)
 	if after != (hit{}) {
-		high = min(high, after.floor-1)
-	}
-	if after.floor < after.top {
-		if hits, err = newest(after.floor, after.top, -1); err != nil {
+		if hits, err = f.newest(after.floor, after.top, unlimited); err != nil {
 			return nil, false, err
 		}
-		bounded = after.floor > low
-		hits = slices.DeleteFunc(ranked(hits, after.floor, after.top), func(h hit) bool { return byRank(h, after) <= 0 })
-	}
-	if s.Newest || rank.terms == 0 {
-		rest, err := newest(low, high, s.Limit+1)
-		return append(hits, rest...), false, err
+		hits = slices.DeleteFunc(ordered(hits, after.floor, after.top), func(h hit) bool { return byRank(h, after) <= 0 })
+		high, bounded = min(high, after.floor-1), after.floor > low
 	}
 	for len(hits) <= s.Limit && low <= high {
-		window, err := newest(low, high, RankedAtOnce+1)
-		if err != nil || len(window) == 0 {
-			return hits, bounded, err
+		window, err := f.window(low, high)
+		if err != nil {
+			return nil, false, err
+		} else if len(window) == 0 {
+			break
 		}
-		floor := low
-		if len(window) > RankedAtOnce {
-			window, floor, bounded = window[:RankedAtOnce], window[RankedAtOnce-1].id, true
-		}
-		hits, high = append(hits, ranked(window, floor, window[0].id)...), floor-1
+		hits, high, bounded = append(hits, window...), window[0].floor-1, bounded || window[0].floor > low
 	}
-	return hits, bounded, nil
+	return hits, bounded && f.isRanked(), nil
 }
 
-func ranked(window []hit, floor, top int64) []hit {
-	for i := range window {
-		window[i].floor, window[i].top = floor, top
-	}
-	slices.SortFunc(window, byRank)
-	return window
+const unlimited = -1
+
+// finder is a search under way.
+type finder struct {
+	Search
+	db    querier
+	match string
+	rank  ranker
 }
 
-func byRank(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.id, a.id)) }
+func (f finder) isRanked() bool { return !f.Newest && f.rank.terms > 0 }
 
-func (h hit) cursor() string {
-	var parts []string
-	for _, number := range []int64{h.floor, h.id - h.floor, h.top - h.id, h.score} {
-		parts = append(parts, strconv.FormatInt(number, 36))
+// window returns the newest matches between two IDs that are put in order together.
+func (f finder) window(low, high int64) ([]hit, error) {
+	size := f.Limit + 1
+	if f.isRanked() {
+		size = RankedAtOnce
 	}
-	return strings.Join(parts, ".")
+	found, err := f.newest(low, high, size+1)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	if len(found) <= size {
+		return ordered(found, low, found[0].id), nil
+	}
+	floor, next := found[size-1].id, found[size].id
+	if found = found[:size]; f.isRanked() {
+		return ordered(found, floor, found[0].id), nil
+	}
+	// An order by time holds from one window to the next only if no run of IDs is cut.
+	start, err := runStart(f.db, floor)
+	if err == nil && start <= next {
+		var rest []hit
+		rest, err = f.newest(start, next, unlimited)
+		found = append(found, rest...)
+	}
+	return ordered(found, start, found[0].id), err
 }
 
-func parseCursor(cursor string) (hit, error) {
-	if cursor == "" {
-		return hit{}, nil
+// newest returns matches between two IDs, from the highest down.
+func (f finder) newest(low, high int64, limit int) ([]hit, error) {
+	type candidate struct {
+		hit
+		sketch []byte
 	}
-	var numbers []int64
-	parts := strings.Split(cursor, ".")
-	for _, part := range parts {
-		if number, err := strconv.ParseInt(part, 36, 62); err == nil && number >= 0 {
-			numbers = append(numbers, number)
+	candidates, err := collect(f.db, func(c *candidate) []any { return []any{&c.id, &c.ts, &c.sketch} },
+		`SELECT m.id, m.ts, m.sketch FROM postings p CROSS JOIN messages m ON m.id = p.rowid
+		WHERE postings MATCH ? AND p.rowid BETWEEN ? AND ? AND m.ts BETWEEN ? AND ? AND m.state <= ?
+		ORDER BY p.rowid DESC LIMIT ?`, f.match, low, high, f.Range.Since, f.Range.End(), maxState(f.IncludeDeleted), limit)
+	found := make([]hit, len(candidates))
+	for i, c := range candidates {
+		if found[i] = c.hit; f.isRanked() {
+			found[i].score = f.rank.score(c.sketch)
 		}
 	}
-	if len(parts) != 4 || len(numbers) != 4 {
-		return hit{}, fault.New(fault.Invalid, "the cursor is not one that a search gave").Then("pass it unchanged, or search without one")
-	}
-	id := numbers[0] + numbers[1]
-	return hit{id: id, score: numbers[3], top: id + numbers[2], floor: numbers[0]}, nil
+	return found, err
 }

@@ -106,6 +106,40 @@ func TestCursorsReachEveryMatchOnceWhileMessagesArrive(t *testing.T) {
 	}
 }
 
+// Bursts outrun their slots, and batches in any order then leave IDs out of order.
+func TestTimeOrderAndRangesHoldInBursts(t *testing.T) {
+	for seed := range uint64(8) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		var records []message.Record
+		ts := message.TS(1)
+		for range 120 {
+			ts += 1 + message.TS(random.IntN(1<<(slotBits-5+random.IntN(10))))
+			word := []string{"needle", "hay"}[random.IntN(2)]
+			records = append(records, parse(fmt.Sprint("C", random.IntN(3)), fmt.Sprintf(`{"ts":"%s","text":%q}`, second(0)+ts, word)))
+		}
+		whole := message.Range{Since: records[0].TS, Until: records[119].TS}
+		part := message.Range{Since: records[random.IntN(40)].TS, Until: records[60+random.IntN(40)].TS}
+		a, shuffled := open(t, t.TempDir()), slices.Clone(records)
+		random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		for some := range slices.Chunk(shuffled, 30) {
+			put(t, a, 0, some...)
+		}
+		for _, s := range []Search{{Range: whole, Limit: 1, Newest: true}, {Range: part, Limit: 7, Newest: true}, {Range: part, Limit: 7}} {
+			var want []message.TS
+			for _, record := range slices.Backward(records) {
+				if strings.Contains(record.Raw, "needle") && record.TS >= s.Range.Since && record.TS <= s.Range.Until {
+					want = append(want, record.TS)
+				}
+			}
+			found, _ := follow(t, a, "needle", s, func() {})
+			equal(t, fmt.Sprintf("seed %d, %+v", seed, s), found, want)
+		}
+		stats, err := a.Stats(t.Context())
+		check(t, err)
+		equal(t, "the archive's span", message.Range{Since: stats.Oldest, Until: stats.Newest}, whole)
+	}
+}
+
 // TestSearchAgreesWithAScan compares the index with strings.Contains. The words
 // mix common ones, others with their prefixes, and more than a prefix is expanded to.
 func TestSearchAgreesWithAScan(t *testing.T) {

@@ -134,7 +134,7 @@ func (x *index) current(entries []entry) (current []entry, err error) {
 		switch r := byKey[e.key()]; {
 		case r.at == e.at && r.state == e.state():
 			current = append(current, e)
-		case r.at.Frame < e.at.Frame || r.at.Frame == e.at.Frame && r.at.Start <= e.at.Start:
+		case r.at.Compare(e.at) <= 0:
 			return nil, errBrokenIndex
 		}
 	}

@@ -67,6 +67,7 @@ func Import(ctx context.Context, source *Export, into *archive.Archive, options 
 	if err := claim(ctx, source, into, options.TeamID); err != nil {
 		return Imported{}, err
 	}
+	defer archive.Bulk()()
 	run := importer{source: source, into: into, observed: source.Newest, unlisted: map[string]message.Person{}, handles: map[string]string{}}
 	if options.Now.Before(run.observed) { // or it would outrank what Slack says from now on
 		run.observed = options.Now

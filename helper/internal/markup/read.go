@@ -35,10 +35,21 @@ func Text(mrkdwn string, names Names) string {
 	return (&reader{names: names}).mrkdwn(mrkdwn)
 }
 
-// SearchText returns the words by which a raw message can be found, with
-// mentions as bare IDs.
-func SearchText(raw string) string {
-	return (&reader{forSearch: true}).message(gjson.Parse(raw))
+// Searchable is what a message can be found by.
+type Searchable struct {
+	Text         string   // with mentions as bare IDs
+	Files        []string // the IDs of those that it shares
+	HasReactions bool
+}
+
+// ForSearch reads a raw message for the index.
+func ForSearch(raw string) Searchable {
+	parts := partsOf(gjson.Parse(raw))
+	found := Searchable{Text: (&reader{forSearch: true}).render(parts), HasReactions: parts.reactions.Get("0").Exists()}
+	for _, file := range parts.files {
+		found.Files = append(found.Files, file.Get("id").Str)
+	}
+	return found
 }
 
 // References returns the IDs for which Markdown will ask its Names.
@@ -95,43 +106,64 @@ func (r *reader) note(kind, detail string) string {
 	return "[" + kind + ": " + detail + "]"
 }
 
-func (r *reader) message(message gjson.Result) string {
-	var text, blocks, attachments, files, file, room, comment gjson.Result
+// parts are the fields of a message that a reader sees.
+type parts struct {
+	subtype, comment                           string
+	text, blocks, attachments, room, reactions gjson.Result
+	files                                      []gjson.Result
+}
+
+func partsOf(message gjson.Result) (p parts) {
 	message.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
+		case "subtype":
+			p.subtype = value.Str
 		case "text":
-			text = value
-		case "blocks":
-			blocks = value
-		case "attachments":
-			attachments = value
-		case "files":
-			files = value
-		case "file":
-			file = value
-		case "room":
-			room = value
+			p.text = value
 		case "comment":
-			comment = value.Get("comment")
+			p.comment = value.Get("comment").Str
+		case "blocks":
+			p.blocks = value
+		case "attachments":
+			p.attachments = value
+		case "room":
+			p.room = value
+		case "reactions":
+			p.reactions = value
+		case "files", "file": // old messages have one
+			p.files = append(p.files, slices.DeleteFunc(value.Array(), func(file gjson.Result) bool { return !file.IsObject() })...)
 		}
 		return true
 	})
-	body := r.body(blocks, text.String())
-	if remark := r.mrkdwn(comment.Str); !strings.Contains(body, remark) {
+	return p
+}
+
+func (r *reader) message(message gjson.Result) string { return r.render(partsOf(message)) }
+
+func (r *reader) render(p parts) string {
+	body := r.body(p.blocks, p.text)
+	if remark := r.mrkdwn(p.comment); !strings.Contains(body, remark) {
 		body = join("\n", body, remark)
 	}
-	all := join("\n", body, r.huddle(room),
-		each(attachments, "\n", func(attachment gjson.Result) string { return r.attachment(attachment, body) }),
-		r.file(file), each(files, " ", r.file))
-	if all == "" && message.Get("subtype").Str != "" {
-		return r.note(strings.ReplaceAll(message.Get("subtype").Str, "_", " "), "")
+	files := make([]string, len(p.files))
+	for i, file := range p.files {
+		files[i] = r.file(file)
+	}
+	all := join("\n", body, r.huddle(p.room),
+		each(p.attachments, "\n", func(attachment gjson.Result) string { return r.attachment(attachment, body) }),
+		join(" ", files...))
+	if all == "" && p.subtype != "" {
+		return r.note(strings.ReplaceAll(p.subtype, "_", " "), "")
 	}
 	return all
 }
 
 // body prefers blocks, beside which text is only what a notification shows.
-func (r *reader) body(blocks gjson.Result, text string) string {
-	shown := r.blocks(blocks)
+func (r *reader) body(blocks, rawText gjson.Result) string {
+	text, shown := rawText.String(), strings.Trim(rawText.Str, "\n")
+	if !onlyRepeats(blocks.Raw, rawText.Raw) {
+		shown = r.blocks(blocks)
+	}
 	switch {
 	case shown == "":
 		return r.mrkdwn(text)
@@ -139,6 +171,14 @@ func (r *reader) body(blocks gjson.Result, text string) string {
 		return join("\n", shown, r.mrkdwn(text))
 	}
 	return shown
+}
+
+// onlyRepeats recognises, without parsing them, the blocks that most messages
+// have: one unstyled piece of text, the same as the message's own.
+func onlyRepeats(blocks, text string) bool {
+	head, rest, _ := strings.Cut(blocks, `,"elements":[{"type":"rich_text_section","elements":[{"type":"text","text":`)
+	rest, same := strings.CutPrefix(rest, text)
+	return same && rest == `}]}]}]` && strings.HasPrefix(head, `[{"type":"rich_text"`) && strings.Count(head, "{") == 1
 }
 
 func (r *reader) huddle(room gjson.Result) string {

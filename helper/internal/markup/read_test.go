@@ -135,10 +135,27 @@ func TestSearchTextHoldsTheAuthorsWordsAndNoneOfOurs(t *testing.T) {
 		"alert":     {"Heads up", "CPU", "https://a.example", "Host", "unseen", "nested"},
 		"files":     {"my_trace.txt", "Outage"},
 	} {
-		got := SearchText(messages[name][0])
+		got := ForSearch(messages[name][0]).Text
 		for _, word := range want {
 			if !strings.Contains(got, word) || strings.Contains(got, "button") || strings.Contains(got, "file") {
 				t.Errorf("%s: looking for %q in %q", name, word, got)
+			}
+		}
+	}
+}
+
+func TestBlocksThatRepeatTheTextReadAsAnyOthers(t *testing.T) {
+	const section = `"elements":[{"type":"rich_text_section","elements":[{"type":"text","text":TEXT}]}]}]`
+	for head, repeats := range map[string]bool{
+		`[{"type":"rich_text",`: true, `[{"type":"rich_text","block_id":"a",`: true,
+		`[{"type":"context",`: false, `[{"type":"rich_text","elements":[]},{"type":"context",`: false,
+	} {
+		for _, text := range []string{`"*a* &amp; <b>"`, `"\nline\n"`, `"\n"`, `""`, `7`} {
+			blocks := head + strings.Replace(section, "TEXT", text, 1)
+			raw := `{"text":` + text + `,"blocks":` + blocks + `}`
+			spaced := strings.ReplaceAll(raw, `":`, `": `)
+			if onlyRepeats(blocks, text) != repeats || Markdown(raw, nil) != Markdown(spaced, nil) || ForSearch(raw).Text != ForSearch(spaced).Text {
+				t.Errorf("%s reads as %q, and with spaces as %q", raw, Markdown(raw, nil), Markdown(spaced, nil))
 			}
 		}
 	}
@@ -168,7 +185,7 @@ func FuzzMarkdown(f *testing.F) {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		SearchText(raw)
+		ForSearch(raw)
 		shown := Printable(Markdown(raw, names) + Text(raw, names))
 		if !utf8.ValidString(shown) || strings.ContainsAny(shown, "\x1b\r\u202e") {
 			t.Errorf("not printable: %q", shown)
@@ -176,9 +193,9 @@ func FuzzMarkdown(f *testing.F) {
 	})
 }
 
-func BenchmarkSearchText(b *testing.B) {
+func BenchmarkForSearch(b *testing.B) {
 	raw := rich(words("The deploy of the billing service failed again after the certificate was rotated"))
 	for b.Loop() {
-		SearchText(raw)
+		ForSearch(raw)
 	}
 }

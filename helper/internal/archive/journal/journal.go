@@ -4,6 +4,7 @@
 package journal
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -36,6 +37,11 @@ type Line func(text []byte) []byte
 type Position struct {
 	Frame int64 // the frame's offset in the file
 	Start int   // the line's offset in the frame's text
+}
+
+// Compare orders positions as the log does.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Frame, other.Frame), cmp.Compare(p.Start, other.Start))
 }
 
 // Open opens a log, and refuses one of a newer format. A missing file is fs.ErrNotExist.
