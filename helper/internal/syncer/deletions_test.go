@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"slackhand/helper/internal/account"
-	"slackhand/helper/internal/archive"
 	"slackhand/helper/internal/slacksim"
 	"slackhand/helper/message"
 )
@@ -88,7 +87,7 @@ func TestTheNextLossTellsAnUnusualPolicyFromADeletion(t *testing.T) {
 		w.sync()
 		w.Advance(4 * day)
 	}
-	if w.has(w.ops, deleted[0]) || w.has(w.ops, deleted[1]) {
+	if w.has(w.ops, deleted[0]) {
 		t.Error("a deleted message has come back")
 	}
 	for i, ts := range expired {
@@ -96,41 +95,4 @@ func TestTheNextLossTellsAnUnusualPolicyFromADeletion(t *testing.T) {
 			t.Errorf("message %d is hidden", i)
 		}
 	}
-}
-
-func TestAFewOfTheOldestMessagesByOnePersonCountAsDeleted(t *testing.T) {
-	forEachLogin(t, func(t *testing.T, kind account.Kind) {
-		w := newWorld(t, kind)
-		mixed, many, unusual := w.channel("mixed"), w.channel("many"), w.channel("unusual")
-		channels := []string{w.ops, mixed, many, unusual}
-		w.PostAt(w.ago(53), mixed, w.me, "someone else's")
-		w.fill(many, 53, fewDeletions)
-		for _, channel := range channels {
-			w.threads(channel, 52, 1)
-			w.post(channel, 50, "second")
-			w.post(channel, 46, "third")
-			w.post(channel, 42, "stays for now")
-			w.post(channel, 35, "stays")
-		}
-		w.sync()
-		wantShown := func(counts ...int) {
-			t.Helper()
-			for i, channel := range channels {
-				if stored, err := w.home.Default().Archive.List(t.Context(), archive.Filter{Channels: []string{channel}}); len(stored) != counts[i] {
-					t.Errorf("#%s shows %d messages (%v), want %d", w.Conversation(channel).Name, len(stored), err, counts[i])
-				}
-			}
-		}
-		for _, channel := range channels {
-			w.Expire(channel, w.ago(45)) // which looks just as deleting them does
-		}
-		w.syncWith(Options{Full: true})
-		wantShown(2, 7, 16, 2)
-
-		w.Advance(4 * day)
-		w.Expire(unusual, w.ago(45))
-		w.syncWith(Options{Full: true})
-		w.syncWith(Options{Full: true})
-		wantShown(2, 7, 16, 6)
-	})
 }

@@ -45,8 +45,6 @@ type state struct {
 	// Owed says that a sweep was asked for, or that a change was signalled and not found.
 	Owed    bool    `json:"owed,omitzero"`
 	Doubted doubted `json:"doubted,omitzero"`
-	// Expiring says that a retention policy of an unusual length has shown itself.
-	Expiring bool `json:"expiring,omitzero"`
 
 	Look  *position `json:"look,omitzero"` // unfinished
 	Sweep *position `json:"sweep,omitzero"`
