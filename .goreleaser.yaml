@@ -27,16 +27,15 @@ checksum:
 release:
   disable: true
 
-# The cask is left in dist/homebrew, to be copied into a tap.
-homebrew_casks:
+# The formula is left in dist/homebrew, to be copied into a tap.
+brews:
   - description: Your Slack, for coding agents
-    repository: { name: unused } # without a name, no cask is written
+    license: MIT
+    repository: { name: unused } # without a name, no formula is written
     skip_upload: true
-    url:
-      template: "{{ .Env.RELEASES }}/{{ .ArtifactName }}"
+    url_template: "{{ .Env.RELEASES }}/{{ .ArtifactName }}"
+    install: |
+      bin.install "slackhand"
+      generate_completions_from_executable(bin/"slackhand", "completion")
+    test: system bin/"slackhand", "version"
     caveats: Run `slackhand install` to set up your agents, and then `slackhand login`.
-    hooks:
-      post:
-        # The program is not notarised, and macOS would refuse to start it.
-        install: |
-          system_command "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "#{staged_path}/slackhand"] if OS.mac?
