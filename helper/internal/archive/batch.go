@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/ahead"
 	"slackhand/helper/message"
 )
 
@@ -21,18 +21,13 @@ const putRow = `INSERT INTO messages (id, channel, ts, root, history, state, fra
 
 // batch indexes messages in one transaction. It writes their rows at once, and the rest at the end.
 type batch struct {
-	index  *index
 	tx     *sql.Tx
 	putRow *sql.Stmt
-
-	// describe uses these again for each message.
-	scratch []byte
-	met     []word
+	stored map[message.Key]row // before the batch
+	lastID int64
 
 	channels map[string]*tally
 	postings []posting
-	replaced []int64
-	words    []string
 }
 
 // tally is a conversation's number, and how many messages it gains.
@@ -47,76 +42,79 @@ type posting struct {
 
 // applyMessages takes one entry of each message, in time order.
 func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
-	b := batch{index: x, tx: tx, channels: map[string]*tally{}, postings: make([]posting, 0, len(entries))}
+	b, err := newBatch(tx, entries)
+	if err != nil {
+		return err
+	}
+	defer b.putRow.Close()
+	d := describer{known: &x.knownWords, fileText: func(files []string) (string, error) { return x.fileText(tx, files) }}
+	for documents := range ahead.ByOne(d.documents(entries)) {
+		for _, doc := range documents {
+			if err := b.add(doc); err != nil {
+				return err
+			}
+		}
+	}
+	if d.err != nil {
+		return d.err
+	}
+	if err := addWords(tx, d.newWords); err != nil {
+		return err
+	}
+	return b.finish()
+}
+
+func newBatch(tx *sql.Tx, entries []*entry) (*batch, error) {
+	b := &batch{tx: tx, channels: map[string]*tally{}, postings: make([]posting, 0, len(entries))}
 	keys := make([]message.Key, len(entries))
 	for i, e := range entries {
-		if keys[i] = e.key(); b.channels[e.id] == nil {
+		keys[i] = e.key()
+		if b.channels[e.id] == nil {
 			b.channels[e.id] = &tally{}
 			const number = `INSERT INTO channels (id) VALUES (?) ON CONFLICT DO UPDATE SET messages = messages RETURNING number`
 			if err := tx.QueryRow(number, e.id).Scan(&b.channels[e.id].number); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
 	rows, err := rowsOf(tx, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, old := range rows {
 		if old.state == stateLive {
 			b.channels[old.channel].gain--
 		}
 	}
-	if b.putRow, err = tx.Prepare(putRow); err != nil {
-		return err
-	}
-	defer b.putRow.Close()
-	stored := rowsByKey(rows)
-	var last int64
-	for _, e := range entries {
-		old, replaces := stored[e.key()]
-		if replaces {
-			b.replaced = append(b.replaced, old.id)
-		}
-		// Every ID from an earlier message's slot to its own is taken.
-		if last, err = b.add(e, cmp.Or(old.id, max(slotOf(e.ts), last+1))); err != nil {
-			return err
-		}
-	}
-	return b.finish()
+	b.stored = rowsByKey(rows)
+	b.putRow, err = tx.Prepare(putRow)
+	return b, err
 }
 
-// add writes a message's row under the first ID from id on that no other message has, and returns that.
-func (b *batch) add(e *entry, id int64) (int64, error) {
-	record, channel := e.record(), b.channels[e.id]
-	content := markup.ForSearch(e.data)
-	fileText, err := b.index.fileText(b.tx, content.Files)
-	if err != nil {
-		return 0, err
-	}
-	doc := b.describe(record, content, fileText)
-	var root message.TS
-	if record.IsReply() {
-		root = record.ThreadTS
-	}
+// add writes a message's row under its old ID, or the first free one.
+func (b *batch) add(doc document) error {
+	channel := b.channels[doc.id]
+	// Every ID from an earlier message's slot to its own is taken.
+	id := cmp.Or(b.stored[doc.key()].id, max(slotOf(doc.ts), b.lastID+1))
 	for {
-		result, err := b.putRow.Exec(id, channel.number, int64(e.ts), int64(root), record.InHistory(), int64(e.state()),
-			e.at.Frame, int64(e.at.Start), doc.sketch)
+		result, err := b.putRow.Exec(id, channel.number, int64(doc.ts), int64(doc.root), doc.inHistory, int64(doc.state()),
+			doc.at.Frame, int64(doc.at.Start), doc.sketch)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if written, _ := result.RowsAffected(); written > 0 {
 			break
 		}
 		if id, err = freeID(b.tx, id); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	b.postings = append(b.postings, posting{id, doc.terms, content.Files})
-	if e.state() == stateLive {
+	b.lastID = id
+	b.postings = append(b.postings, posting{id, doc.terms, doc.files})
+	if doc.state() == stateLive {
 		channel.gain++
 	}
-	return id, nil
+	return nil
 }
 
 func (b *batch) finish() error {
@@ -132,10 +130,8 @@ func (b *batch) finish() error {
 			}
 		}
 	}
-	if err := addWords(b.tx, b.words); err != nil {
-		return err
-	}
-	if err := execEach(b.tx, `DELETE FROM postings WHERE rowid = ?`, b.replaced, func(id int64) []any { return []any{id} }); err != nil {
+	replaced := slices.SortedFunc(maps.Values(b.stored), func(a, b row) int { return cmp.Compare(a.id, b.id) })
+	if err := execEach(b.tx, `DELETE FROM postings WHERE rowid = ?`, replaced, func(r row) []any { return []any{r.id} }); err != nil {
 		return err
 	}
 	return insertPostings(b.tx, b.postings)

@@ -3,6 +3,8 @@ package archive
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
+	"slices"
 	"strings"
 
 	"slackhand/helper/internal/archive/terms"
@@ -25,10 +27,29 @@ const (
 // maxSketchTerms is how much of a message counts towards its rank.
 const maxSketchTerms = 400
 
-// document is a message as search knows it.
+// documentsAtOnce makes handing documents from one goroutine to another cheap.
+const documentsAtOnce = 1000
+
+// document is a message as the index knows it.
 type document struct {
-	terms  string // separated by spaces
-	sketch []byte // the hashes of its first terms
+	*entry
+	root      message.TS // of a reply
+	inHistory bool
+	files     []string
+	terms     string // separated by spaces
+	sketch    []byte // the hashes of its first terms
+}
+
+// describer makes documents, and notes the words that the vocabulary may lack.
+type describer struct {
+	known    *wordSet
+	fileText func(files []string) (string, error)
+	newWords []string
+	err      error
+
+	// These are used again for each message.
+	scratch []byte
+	met     []word
 }
 
 type word struct {
@@ -36,42 +57,76 @@ type word struct {
 	hash uint64
 }
 
-// describe makes a message's document, and notes the words that the vocabulary may lack.
-func (b *batch) describe(record message.Record, content markup.Searchable, fileText string) document {
-	all := spelling{text: b.scratch[:0]}
-	b.met = b.met[:0]
+// documents yields those of entries in their order, until it sets err.
+func (d *describer) documents(entries []*entry) iter.Seq[[]document] {
+	return func(yield func([]document) bool) {
+		for some := range slices.Chunk(entries, documentsAtOnce) {
+			documents := make([]document, len(some))
+			for i, e := range some {
+				if documents[i], d.err = d.describe(e); d.err != nil {
+					return
+				}
+			}
+			if !yield(documents) {
+				return
+			}
+		}
+	}
+}
+
+func (d *describer) describe(e *entry) (document, error) {
+	record, content := e.record(), markup.ForSearch(e.data)
+	fileText, err := d.fileText(content.Files)
+	if err != nil {
+		return document{}, err
+	}
+	all := spelling{text: d.scratch[:0]}
+	d.met = d.met[:0]
 	for _, part := range []string{content.Text, fileText} {
 		for term := range terms.Scan(part) {
 			all.add(term.Text)
-			b.met = append(b.met, word{term.Text, termHash(term.Text)})
+			d.met = append(d.met, word{term.Text, termHash(term.Text)})
 		}
 	}
 	// In a loop of their own, these look-ups wait for memory together.
-	for _, met := range b.met {
-		if b.index.knownWords.add(met.hash) {
-			b.words = append(b.words, met.text)
+	for _, met := range d.met {
+		if d.known.add(met.hash) {
+			d.newWords = append(d.newWords, met.text)
 		}
 	}
-	sketch := make([]byte, 0, 2*min(len(b.met), maxSketchTerms))
-	for _, met := range b.met[:cap(sketch)/2] {
-		sketch = binary.LittleEndian.AppendUint16(sketch, uint16(met.hash))
+	all.addFacets(record, content)
+	d.scratch = all.text
+	doc := document{entry: e, inHistory: record.InHistory(), files: content.Files, terms: string(all.text), sketch: sketchOf(d.met)}
+	if record.IsReply() {
+		doc.root = record.ThreadTS
 	}
-	all.add(idFacet(facetChannel, record.Channel))
-	all.add(idFacet(facetUser, record.User))
+	return doc, nil
+}
+
+func sketchOf(words []word) []byte {
+	words = words[:min(len(words), maxSketchTerms)]
+	sketch := make([]byte, 0, 2*len(words))
+	for _, one := range words {
+		sketch = binary.LittleEndian.AppendUint16(sketch, uint16(one.hash))
+	}
+	return sketch
+}
+
+func (s *spelling) addFacets(record message.Record, content markup.Searchable) {
+	s.add(idFacet(facetChannel, record.Channel))
+	s.add(idFacet(facetUser, record.User))
 	if strings.Contains(content.Text, "://") || strings.Contains(content.Text, "mailto:") {
-		all.add(facetLink)
+		s.add(facetLink)
 	}
 	if len(content.Files) > 0 {
-		all.add(facetFile)
+		s.add(facetFile)
 	}
 	if content.HasReactions {
-		all.add(facetReaction)
+		s.add(facetReaction)
 	}
 	if record.ThreadTS != 0 {
-		all.add(facetThread)
+		s.add(facetThread)
 	}
-	b.scratch = all.text
-	return document{string(all.text), sketch}
 }
 
 // idFacet spells out an ID that the tokenizer would cut or fold.

@@ -28,7 +28,7 @@ const indexLayout = 7
 
 // BatchBytes is how much JSON a bulk load should store at a time: enough to be
 // fast, and little enough for memory and for other writers to get their turn.
-const BatchBytes = 24 << 20
+const BatchBytes = 16 << 20
 
 // Bulk keeps the goroutine of a bulk load on one thread until it calls done. The C
 // allocator has a pool for each thread, and every pool would grow to hold a batch.

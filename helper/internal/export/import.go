@@ -3,15 +3,9 @@ package export
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"slackhand/helper/internal/ahead"
 	"slackhand/helper/internal/archive"
 	"slackhand/helper/message"
 )
@@ -68,7 +62,7 @@ func Import(ctx context.Context, source *Export, into *archive.Archive, options 
 		return Imported{}, err
 	}
 	defer archive.Bulk()()
-	run := importer{source: source, into: into, observed: source.Newest, unlisted: map[string]message.Person{}, handles: map[string]string{}}
+	run := importer{source: source, into: into, observed: source.Newest, handles: map[string]string{}}
 	if options.Now.Before(run.observed) { // or it would outrank what Slack says from now on
 		run.observed = options.Now
 	}
@@ -82,27 +76,16 @@ func Import(ctx context.Context, source *Export, into *archive.Archive, options 
 	if err != nil {
 		return Imported{}, err
 	}
-	withMessages := map[string]bool{}
-	for done, d := range source.days {
-		channel, admitted := ids[d.folder.channel]
-		if !admitted {
-			continue
+	for next := range ahead.ByOne(run.batches(ids)) {
+		if err = run.store(ctx, next); err != nil {
+			break
 		}
-		for record := range source.recordsOf(d) {
-			record.Channel, withMessages[channel] = channel, true
-			if run.add(record); run.bytes >= archive.BatchBytes {
-				if err := run.flush(ctx); err != nil {
-					return run.Imported, err
-				}
-				options.report(done, len(source.days))
-			}
-		}
+		options.report(next.daysDone, len(source.days))
 	}
-	if err := run.flush(ctx); err != nil {
+	if err != nil {
 		return run.Imported, err
 	}
-	options.report(len(source.days), len(source.days))
-	run.Conversations, run.Skipped = len(withMessages), source.Skipped
+	run.Skipped = source.Skipped
 	return run.Imported, run.recordCoverage(ctx, ids)
 }
 
@@ -126,54 +109,4 @@ type importer struct {
 	observed time.Time
 	oldest   message.TS
 	handles  map[string]string // of the listed people
-
-	// What the next flush stores.
-	records  []message.Record
-	bytes    int
-	deleted  []message.Key
-	unlisted map[string]message.Person
-}
-
-func (run *importer) add(record message.Record) {
-	if record.Raw == "" {
-		run.deleted = append(run.deleted, record.Key())
-		return
-	}
-	run.records, run.bytes = append(run.records, record), run.bytes+len(record.Raw)
-	run.Messages++
-	run.oldest = min(cmp.Or(run.oldest, record.TS), record.TS)
-	if _, listed := run.handles[record.User]; !listed && strings.Contains(record.Raw, "user_profile") {
-		if profile := gjson.Get(record.Raw, "user_profile"); profile.IsObject() && record.User != "" {
-			run.unlisted[record.User] = message.ParsePerson(fmt.Sprintf(`{"id":%s,"name":%s,"team_id":%s,"profile":%s}`,
-				quoted(record.User), quoted(profile.Get("name").Str), quoted(profile.Get("team").Str), profile.Raw))
-		}
-	}
-	if run.URL == "" && run.source.TeamID != "" && strings.Contains(record.Raw, "url_private") {
-		file := gjson.Get(record.Raw, "[files.0,file].0")
-		link, err := url.Parse(file.Get("permalink").Str)
-		if err == nil && strings.HasSuffix(link.Host, ".slack.com") && strings.Contains(file.Get("url_private").Str, "/"+run.source.TeamID+"-") {
-			run.URL = "https://" + link.Host + "/"
-		}
-	}
-}
-
-func quoted(text string) []byte { return gjson.AppendJSONString(nil, text) }
-
-func (run *importer) flush(ctx context.Context) error {
-	// A profile in a message is partial, so it counts as older than any other.
-	if err := run.into.PutPeople(ctx, slices.Collect(maps.Values(run.unlisted)), time.Unix(0, 0)); err != nil {
-		return err
-	}
-	stored, err := run.into.Merge(ctx, run.records, run.observed)
-	if err != nil {
-		return err
-	}
-	run.Added += stored.Added
-	run.Changed += stored.Changed
-	run.Purged += stored.Purged
-	err = run.into.MarkDeleted(ctx, run.deleted, run.observed)
-	clear(run.unlisted)
-	clear(run.records)
-	run.records, run.bytes, run.deleted = run.records[:0], 0, nil
-	return err
 }
