@@ -4,24 +4,21 @@ import (
 	"cmp"
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/team"
 	"slackhand/helper/message"
 )
 
 var (
 	// typedFileID takes an ID alone, or as a message shows it.
-	typedFileID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\bid=)(F[A-Z0-9]{2,30})\]?$`) })
+	typedFileID = plaintext.Pattern(`(?:^|\bid=)(F[A-Z0-9]{2,30})\]?$`)
 	// filePath covers /files/U/F/name, /docs/T/F, /lists/T/F, /canvas/F and /files-pri/T-F/name.
-	filePath = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:/([TE][A-Z0-9]+)[/-]|/)(F[A-Z0-9]{6,30})(?:/|$)`)
-	})
+	filePath = plaintext.Pattern(`(?:/([TE][A-Z0-9]+)[/-]|/)(F[A-Z0-9]{6,30})(?:/|$)`)
 )
 
 // findFile returns the workspace and ID of the file that a request names. A cursor's ID saves asking Slack again.

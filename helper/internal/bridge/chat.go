@@ -75,7 +75,7 @@ func markerOf(record message.Record) string { return gjson.Get(record.Raw, "bloc
 
 // brief makes one short line of an agent's words.
 func brief(text string, most int) string {
-	line := []rune(markup.Printable(strings.Join(strings.Fields(agent.Redact(text)), " ")))
+	line := []rune(markup.OneLine(agent.Redact(text)))
 	if len(line) > most {
 		return string(line[:most]) + "…"
 	}

@@ -3,17 +3,16 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-viper/mapstructure/v2"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/nearest"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
@@ -97,7 +96,7 @@ func (s Setting) assign(value any) error {
 	return nil
 }
 
-var secretForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`xox[a-z]-[^\s.]{20}`) })
+var secretForm = plaintext.Pattern(`xox[a-z]-[^\s.]{20}`)
 
 // namesSeveral lets only people's names hold spaces, and only those of a group DM commas.
 func namesSeveral(rule string) bool {

@@ -3,13 +3,12 @@ package files
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 )
 
@@ -40,9 +39,7 @@ func (r *reading) canvas(ctx context.Context) (Part, error) {
 }
 
 // mention is a person or conversation by ID: ![](@U1) in a canvas's Markdown, @U1 in its HTML and in a list's cells.
-var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`!\[\]\((@[UW]|#[CG])[A-Z0-9]+\)|\B(@[UW]|#[CG])[A-Z0-9]{8,}\b`)
-})
+var mention = plaintext.Pattern(`!\[\]\((@[UW]|#[CG])[A-Z0-9]+\)|\B(@[UW]|#[CG])[A-Z0-9]{8,}\b`)
 
 func (r *reading) withNames(ctx context.Context, text string) string {
 	ids := map[byte][]string{}

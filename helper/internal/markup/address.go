@@ -2,12 +2,12 @@ package markup
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"slackhand/helper/internal/plaintext"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -16,12 +16,10 @@ import (
 const maxLink = 3000
 
 // addressStart finds where Slack may see an address: a scheme, www, or a host with a path or query.
-var addressStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[a-z]*://[^\s/?#:]*|\bwww\.[\pL\pN.-]+|[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}(?::[0-9]+)?(?:/|\?\w)`)
-})
+var addressStart = plaintext.Pattern(`(?i)[a-z]*://[^\s/?#:]*|\bwww\.[\pL\pN.-]+|[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}(?::[0-9]+)?(?:/|\?\w)`)
 
 // dottedName finds what may be a host on its own, or else a file's name or a version.
-var dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN-]+(?:\.[a-zA-Z0-9-]+)+`) })
+var dottedName = plaintext.Pattern(`[\pL\pN-]+(?:\.[a-zA-Z0-9-]+)+`)
 
 var defanger = strings.NewReplacer("://", "[:]//", ".", "[.]")
 

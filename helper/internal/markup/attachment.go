@@ -3,15 +3,15 @@ package markup
 import (
 	"cmp"
 	"html"
-	"regexp"
 	"strings"
-	"sync"
+
+	"slackhand/helper/internal/plaintext"
 
 	"github.com/tidwall/gjson"
 )
 
 // pageEntity is what a link preview keeps of its page's HTML. It can be every character of a Japanese text.
-var pageEntity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w{2,8};`) })
+var pageEntity = plaintext.Pattern(`&#?\w{2,8};`)
 
 // attachment renders a legacy attachment, a link preview or a forwarded message
 // as a quote. A link that body already gives is not repeated.
@@ -23,20 +23,20 @@ func (r *reader) attachment(attachment gjson.Result, body string) string {
 		}
 		return ""
 	}
-	content := join("\n",
+	content := plaintext.Join("\n",
 		r.link(unseen("title_link"), r.mrkdwn(field["title"].String())),
 		r.nested(func() string { return r.attachedText(field) }),
 		each(field["fields"], "\n", func(pair gjson.Result) string {
-			return join(": ", r.mrkdwn(pair.Get("title").String()), r.mrkdwn(pair.Get("value").String()))
+			return plaintext.Join(": ", r.mrkdwn(pair.Get("title").String()), r.mrkdwn(pair.Get("value").String()))
 		}),
 		each(field["files"], " ", r.file),
 		each(field["actions"], " ", r.element))
 	if fallback := field["fallback"].Str; content == "" || r.forSearch && !strings.Contains(fallback, field["text"].Str) {
-		content = join("\n", content, r.mrkdwn(fallback))
+		content = plaintext.Join("\n", content, r.mrkdwn(fallback))
 	}
 	// A preview's picture is decoration; a bot's is often the point, such as a graph.
 	if image := unseen("image_url"); image != "" && !field["from_url"].Exists() {
-		content = join("\n", content, r.note("image", image))
+		content = plaintext.Join("\n", content, r.note("image", image))
 	}
 	author := r.mrkdwn(cmp.Or(field["author_name"].Str, field["author_subname"].Str))
 	if field["is_msg_unfurl"].Bool() || field["is_share"].Bool() {
@@ -44,13 +44,13 @@ func (r *reader) attachment(attachment gjson.Result, body string) string {
 			author = r.mention(Person, id, author)
 		}
 		if id := field["channel_id"].Str; id != "" {
-			author = join(" in ", author, r.mention(Conversation, id, field["channel_name"].Str))
+			author = plaintext.Join(" in ", author, r.mention(Conversation, id, field["channel_name"].Str))
 		}
-		author = r.note("forwarded", join(" ", author, unseen("from_url")))
+		author = r.note("forwarded", plaintext.Join(" ", author, unseen("from_url")))
 	} else if field["from_url"].Exists() && strings.Contains(content, "&") {
 		content = pageEntity().ReplaceAllStringFunc(content, html.UnescapeString)
 	}
-	return join("\n", r.mrkdwn(field["pretext"].Str), quoted(join("\n", author, content, r.mrkdwn(field["footer"].Str))))
+	return plaintext.Join("\n", r.mrkdwn(field["pretext"].Str), quoted(plaintext.Join("\n", author, content, r.mrkdwn(field["footer"].Str))))
 }
 
 func (r *reader) attachedText(field map[string]gjson.Result) string {
@@ -62,5 +62,5 @@ func (r *reader) attachedText(field map[string]gjson.Result) string {
 	if text == blocks {
 		return text
 	}
-	return join("\n", text, blocks)
+	return plaintext.Join("\n", text, blocks)
 }

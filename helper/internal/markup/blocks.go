@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"slackhand/helper/internal/plaintext"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -34,13 +36,13 @@ func (r *reader) element(element gjson.Result) string {
 		case "table":
 			return r.table(element.Get("rows"))
 		case "image":
-			return r.note("image", join(" ", r.element(element.Get("title")), element.Get("alt_text").Str, element.Get("image_url").Str))
+			return r.note("image", plaintext.Join(" ", r.element(element.Get("title")), element.Get("alt_text").Str, element.Get("image_url").Str))
 		case "button":
-			return r.note("button", join(" ", r.element(element.Get("text")), element.Get("url").Str))
+			return r.note("button", plaintext.Join(" ", r.element(element.Get("text")), element.Get("url").Str))
 		case "file":
 			return cmp.Or(r.file(element.Get("file")), r.note("file", "id="+element.Get("file_id").Str))
 		case "call":
-			return r.note("call", join(" ", element.Get("call.v1.name").Str, element.Get("call.v1.join_url").Str))
+			return r.note("call", plaintext.Join(" ", element.Get("call.v1.name").Str, element.Get("call.v1.join_url").Str))
 		default:
 			return cmp.Or(r.visibleFields(element), r.note(cmp.Or(kind, "block"), ""))
 		}
@@ -65,7 +67,7 @@ func (r *reader) visibleFields(element gjson.Result) string {
 		}
 		parts = append(parts, r.element(field[key]), each(field[key], separator, r.element))
 	}
-	return join("\n", parts...)
+	return plaintext.Join("\n", parts...)
 }
 
 var cellEscapes = strings.NewReplacer("|", `\|`, "\n", "<br>")

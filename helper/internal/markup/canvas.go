@@ -1,15 +1,13 @@
 package markup
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // canvasPiece finds a mention in either form, or else what can hold none: code, a link's target, an address, an escape.
-var canvasPiece = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`!\[\]\(@\w+\)|` + typedName + "|(?s:```.*?(?:```|$)|~~~.*?(?:~~~|$))|``.+?``|`[^`\\n]+`" + `|\]\([^)\s]*|://\S+|\\.`)
-})
+var canvasPiece = plaintext.Pattern(`!\[\]\(@\w+\)|` + typedName + "|(?s:```.*?(?:```|$)|~~~.*?(?:~~~|$))|``.+?``|`[^`\\n]+`" + `|\]\([^)\s]*|://\S+|\\.`)
 
 // Canvas writes each @person and #channel in Markdown as a canvas takes a mention, and leaves all else as it is.
 // The result has one part, without blocks.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // element is any node of a rich_text block.
@@ -158,7 +160,7 @@ var targetEscapes = strings.NewReplacer("|", "%7C", " ", "%20")
 func (s span) mrkdwn() string {
 	switch MentionKind(s.kind) {
 	case linkSpan:
-		return "<" + join("|", Escape(targetEscapes.Replace(s.target)), Escape(s.text)) + ">"
+		return "<" + plaintext.Join("|", Escape(targetEscapes.Replace(s.target)), Escape(s.text)) + ">"
 	case Person:
 		return "<@" + s.target + ">"
 	case Conversation:

@@ -1,19 +1,17 @@
 package markup
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 const typedName = `[@#][\pL\pN_][\pL\pM\pN_.-]*`
 
-var linkable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i:https?://)|` + typedName + `|:(?:[0-9_+-]{0,9}[a-z][a-z0-9_+-]{0,99}|[+-]1|100)(?:::skin-tone-[2-6])?:`)
-})
+var linkable = plaintext.Pattern(`(?i:https?://)|` + typedName + `|:(?:[0-9_+-]{0,9}[a-z][a-z0-9_+-]{0,99}|[+-]1|100)(?:::skin-tone-[2-6])?:`)
 
 // linker finds the addresses, mentions and emoji in text, and notes them.
 type linker struct {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"slackhand/helper/internal/plaintext"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -143,15 +145,15 @@ func (r *reader) message(message gjson.Result) string { return r.render(partsOf(
 func (r *reader) render(p parts) string {
 	body := r.body(p.blocks, p.text)
 	if remark := r.mrkdwn(p.comment); !strings.Contains(body, remark) {
-		body = join("\n", body, remark)
+		body = plaintext.Join("\n", body, remark)
 	}
 	files := make([]string, len(p.files))
 	for i, file := range p.files {
 		files[i] = r.file(file)
 	}
-	all := join("\n", body, r.huddle(p.room),
+	all := plaintext.Join("\n", body, r.huddle(p.room),
 		each(p.attachments, "\n", func(attachment gjson.Result) string { return r.attachment(attachment, body) }),
-		join(" ", files...))
+		plaintext.Join(" ", files...))
 	if all == "" && p.subtype != "" {
 		return r.note(strings.ReplaceAll(p.subtype, "_", " "), "")
 	}
@@ -168,7 +170,7 @@ func (r *reader) body(blocks, rawText gjson.Result) string {
 	case shown == "":
 		return r.mrkdwn(text)
 	case r.forSearch && shown != text && !strings.Contains(blocks.Raw, `"rich_text"`):
-		return join("\n", shown, r.mrkdwn(text))
+		return plaintext.Join("\n", shown, r.mrkdwn(text))
 	}
 	return shown
 }
@@ -186,7 +188,7 @@ func (r *reader) huddle(room gjson.Result) string {
 		return ""
 	}
 	people := each(room.Get("participant_history"), ", ", func(id gjson.Result) string { return r.mention(Person, id.Str, "") })
-	return r.note("huddle", join(" with ", room.Get("name").Str, people))
+	return r.note("huddle", plaintext.Join(" with ", room.Get("name").Str, people))
 }
 
 func (r *reader) file(file gjson.Result) string {
@@ -197,7 +199,7 @@ func (r *reader) file(file gjson.Result) string {
 	name, title := field["name"].Str, unescape(field["title"].Str)
 	transcript := field["transcription"].Get("preview.content").Str // of a voice or video clip
 	if r.forSearch {
-		return join("\n", name, title, field["preview"].Str, transcript)
+		return plaintext.Join("\n", name, title, field["preview"].Str, transcript)
 	}
 	missing := "unnamed"
 	switch field["mode"].Str {
@@ -230,12 +232,7 @@ func each(list gjson.Result, separator string, render func(gjson.Result) string)
 		parts = append(parts, render(item))
 		return true
 	})
-	return join(separator, parts...)
-}
-
-// join leaves out empty parts.
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+	return plaintext.Join(separator, parts...)
 }
 
 func quoted(text string) string {
@@ -244,7 +241,7 @@ func quoted(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = join(" ", ">", line)
+		lines[i] = plaintext.Join(" ", ">", line)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
@@ -49,7 +50,7 @@ func (b *Box) Canvas(ctx context.Context, request Canvas) (*Plan, error) {
 	return p.Plan, nil
 }
 
-var linkSyntax = pattern(`\]\(|\]:|</?\w[^>]*>`)
+var linkSyntax = plaintext.Pattern(`\]\(|\]:|</?\w[^>]*>`)
 
 func mayHoldLink(markdown string) bool {
 	return linkSyntax().MatchString(markdown) || markup.Defang(markdown) != markdown

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
@@ -17,7 +18,7 @@ type Create struct {
 	People          []string
 }
 
-var channelName = pattern(`^[\p{Ll}\p{Lo}\p{Lm}\pM\pN_-]+$`)
+var channelName = plaintext.Pattern(`^[\p{Ll}\p{Lo}\p{Lm}\pM\pN_-]+$`)
 
 // Create plans a new conversation.
 func (b *Box) Create(ctx context.Context, request Create) (*Plan, error) {

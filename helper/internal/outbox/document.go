@@ -10,10 +10,11 @@ import (
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/files"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
-var fileID = pattern(`(?:^|/)(F[A-Z0-9]+)(?:$|[/?#])`)
+var fileID = plaintext.Pattern(`(?:^|/)(F[A-Z0-9]+)(?:$|[/?#])`)
 
 // beginDocument starts a plan that changes the canvas or list with an ID or link.
 func (b *Box) beginDocument(ctx context.Context, workspace, typed string, action Action, verb string) (*planner, files.Document, error) {

@@ -10,6 +10,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
@@ -90,7 +91,7 @@ func (s *sender) earlier() (Receipt, error) {
 	return made, err
 }
 
-var emojiCode = pattern(`:[a-z0-9_+-]+:`)
+var emojiCode = plaintext.Pattern(`:[a-z0-9_+-]+:`)
 
 // sameWords overlooks what Slack rewrites: links, line breaks and emoji.
 func sameWords(one, other string) bool {

@@ -8,8 +8,6 @@ import (
 	"context"
 	"crypto/rand"
 	"path/filepath"
-	"regexp"
-	"sync"
 	"time"
 
 	"slackhand/helper/fault"
@@ -187,9 +185,4 @@ func (o *Outcome) note(what string, err error) {
 
 func (b *Box) path(names ...string) string {
 	return filepath.Join(append([]string{b.Teams.Paths.State, "outbox"}, names...)...)
-}
-
-// pattern compiles on first use, which keeps it out of every start-up.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
@@ -16,10 +17,10 @@ type Author struct {
 }
 
 var (
-	modelForm  = pattern(`^[\pL\pN][\pL\pN ._/:@+,()\[\]-]*$`)
-	prefixName = pattern(`^ ([^\n]{1,60}?):(?: |\n|$)`)
+	modelForm  = plaintext.Pattern(`^[\pL\pN][\pL\pN ._/:@+,()\[\]-]*$`)
+	prefixName = plaintext.Pattern(`^ ([^\n]{1,60}?):(?: |\n|$)`)
 	// knownModel is a family's name, and what follows it in the manner of a version.
-	knownModel = pattern(`^(?:\S*[/._-])?(?i:claude|opus|sonnet|haiku|gpt|codex|o\d|gemini|gemma|llama|mistral|qwen|deepseek|grok|kimi|glm|model)\S*` +
+	knownModel = plaintext.Pattern(`^(?:\S*[/._-])?(?i:claude|opus|sonnet|haiku|gpt|codex|o\d|gemini|gemma|llama|mistral|qwen|deepseek|grok|kimi|glm|model)\S*` +
 		`(?: (?:[\d(]\S*|(?i:opus|sonnet|haiku|code|codex|pro|flash|mini)))*$`)
 )
 

@@ -7,6 +7,7 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
@@ -30,7 +31,7 @@ type Raw struct {
 	Memo any
 }
 
-var rawPing = pattern(`<(?:@|!subteam\^|!(?:here|channel|everyone|group)\b)[^<>]*>`)
+var rawPing = plaintext.Pattern(`<(?:@|!subteam\^|!(?:here|channel|everyone|group)\b)[^<>]*>`)
 
 // Raw plans a message in a wire format.
 func (b *Box) Raw(ctx context.Context, request Raw) (*Plan, error) {

@@ -9,11 +9,12 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
-var emojiName = pattern(`^[\pL\pN_+'-]+(::skin-tone-[2-6])?$`)
+var emojiName = plaintext.Pattern(`^[\pL\pN_+'-]+(::skin-tone-[2-6])?$`)
 
 // React plans a reaction, or its removal. emoji is a name or the character itself.
 func (b *Box) React(ctx context.Context, workspace, target, emoji string, remove bool) (*Plan, error) {

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"slackhand/helper/internal/plaintext"
 )
 
-var secretPath = pattern(`(?i)/\.(?:ssh|aws|gnupg|kube|docker|azure|config/gcloud)/|` +
+var secretPath = plaintext.Pattern(`(?i)/\.(?:ssh|aws|gnupg|kube|docker|azure|config/gcloud)/|` +
 	`/(?:\.env(?:\.[^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials(?:\.json)?|environ|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:pem|key|p12|pfx|kdbx|tfstate))$`)
 
 // secretForm is one look of a secret, in lower case: a fixed start, and what follows it.

@@ -18,7 +18,7 @@ import (
 
 var errOwnCredential = fault.New(fault.Invalid, "this holds one of slackhand's own Slack credentials, which it never sends").Then("take the credential out")
 
-var slackSecret = pattern(`(?:xox[a-z]|xapp)-[\w%+/=-]{4,}`)
+var slackSecret = plaintext.Pattern(`(?:xox[a-z]|xapp)-[\w%+/=-]{4,}`)
 
 // scanner knows the credentials of this machine's logins.
 type scanner struct{ own []string }

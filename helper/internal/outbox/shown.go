@@ -8,9 +8,10 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/markup"
+	"slackhand/helper/internal/plaintext"
 )
 
-var placeName = pattern(`[#@][\pL\pN_-]+`)
+var placeName = plaintext.Pattern(`[#@][\pL\pN_-]+`)
 
 // checkShown makes sure that a person who read shown knew what they approved.
 // It must hold the essentials, and may not bury them or name another place.

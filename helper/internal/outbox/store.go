@@ -12,10 +12,11 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/jsonfile"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
-var idForm = pattern(`^[a-z2-7]{12}$`)
+var idForm = plaintext.Pattern(`^[a-z2-7]{12}$`)
 
 func (b *Box) planPath(id string) string { return b.path("pending", id+".json") }
 

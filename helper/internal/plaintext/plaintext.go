@@ -1,4 +1,4 @@
-// Package plaintext decodes the files that people save, and joins text.
+// Package plaintext has the few operations on text that many packages need.
 package plaintext
 
 import (

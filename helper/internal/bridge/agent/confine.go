@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/sjson"
 
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/team"
 )
 
-var secretForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:xoxe\.)?(?:xox[a-z]|xapp)-[A-Za-z0-9%+/=_-]{8,}`)
-})
+var secretForm = plaintext.Pattern(`(?:xoxe\.)?(?:xox[a-z]|xapp)-[A-Za-z0-9%+/=_-]{8,}`)
 
 // Redact hides Slack's tokens and cookies in what an agent said.
 func Redact(text string) string { return secretForm().ReplaceAllString(text, "[secret]") }

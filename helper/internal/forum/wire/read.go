@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/message"
 )
 
@@ -22,16 +21,12 @@ const (
 )
 
 var (
-	fence     = pattern("(?s)" + fenceStart + `[ \t\r\n]*(\{.*?\})[ \t\r\n]*` + "```")
-	autoLink  = pattern(`<([a-zA-Z][a-zA-Z0-9+.-]*:[^<>|]*)(?:\|([^<>]*))?>`)
-	fileName  = pattern(`^forum-[0-9A-Za-z]{26}\.(md|json)$`)
-	headerKey = pattern(`^[A-Za-z][A-Za-z0-9_]*$`)
+	fence     = plaintext.Pattern("(?s)" + fenceStart + `[ \t\r\n]*(\{.*?\})[ \t\r\n]*` + "```")
+	autoLink  = plaintext.Pattern(`<([a-zA-Z][a-zA-Z0-9+.-]*:[^<>|]*)(?:\|([^<>]*))?>`)
+	fileName  = plaintext.Pattern(`^forum-[0-9A-Za-z]{26}\.(md|json)$`)
+	headerKey = plaintext.Pattern(`^[A-Za-z][A-Za-z0-9_]*$`)
 	entities  = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&#39;", "'", "&quot;", `\"`, "&amp;", "&")
 )
-
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
 
 // HasFence reports whether a message's text sets out to hold an envelope.
 func HasFence(text string) bool { return strings.Contains(text, fenceStart) }
