@@ -84,7 +84,8 @@ func decodeArgs[Args any](given map[string]any) (args Args, err error) {
 		}
 	}
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
-		Result: &args, TagName: "json", Squash: true, WeaklyTypedInput: true, DecodeHook: listToText,
+		Result: &args, TagName: "json", Squash: true, WeaklyTypedInput: true,
+		DecodeHook: mapstructure.ComposeDecodeHookFunc(unwrapJSON, listToText),
 	})
 	if err == nil {
 		err = decoder.Decode(given)
@@ -100,15 +101,26 @@ func decodeArgs[Args any](given map[string]any) (args Args, err error) {
 // several is an argument that holds one value, or several with commas between them.
 type several string
 
-// listToText also takes a list that a model has put into a string.
+// unwrapJSON takes a list or an object that a model has put into a string.
+func unwrapJSON(_, to reflect.Type, value any) (any, error) {
+	text, isText := value.(string)
+	var list []any
+	var object map[string]any
+	switch {
+	case !isText:
+	case (to.Kind() == reflect.Slice || to == reflect.TypeFor[several]()) && json.Unmarshal([]byte(text), &list) == nil && list != nil:
+		return list, nil
+	case to.Kind() == reflect.Map && json.Unmarshal([]byte(text), &object) == nil:
+		return object, nil
+	}
+	return value, nil
+}
+
 func listToText(_, to reflect.Type, value any) (any, error) {
 	if to != reflect.TypeFor[several]() {
 		return value, nil
 	}
 	var items []string
-	if text, ok := value.(string); ok && json.Unmarshal([]byte(text), &items) == nil {
-		return strings.Join(items, "\n"), nil
-	}
 	err := mapstructure.WeakDecode(value, &items)
 	return strings.Join(items, "\n"), err
 }
