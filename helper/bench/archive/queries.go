@@ -119,8 +119,8 @@ func (w *workload) searchTrial(title, text string, s archive.Search, baseline st
 
 func (w *workload) searches() (trials []trial) {
 	for _, text := range []string{
-		w.rare, "the", "deploy", "xylophone", "deploy timeout", "the to and a of it", "error OR timeout OR rollback",
-		`"the to"`, `"deploy error"`, `"the to the a"`, `"to the it and the a"`, "t*", "th*", "ba*", "the*", "depl*", "ba* ko*",
+		w.rare, "the", "deploy", "xylophone", "deploy timeout", "the to and a of it", "the to and a of it is that in for you we", "error OR timeout OR rollback",
+		`"the to"`, `"deploy error"`, `"the to the a"`, `"to the it and the a"`, "t*", "th*", "ba*", "the*", "depl*", "bak*", "ba* ko*",
 	} {
 		trials = append(trials, w.searchTrial(text, text, archive.Search{}, ranked(text, "")))
 	}
@@ -136,6 +136,7 @@ func (w *workload) searches() (trials []trial) {
 		w.searchTrial("the in: a busy channel", "the", in(w.busy), ranked("the", `AND channel = '`+w.busy+`'`)),
 		w.searchTrial("the in: a quiet channel", "the", in(w.quiet), ranked("the", `AND channel = '`+w.quiet+`'`)),
 		w.searchTrial("t* in: a quiet channel", "t*", in(w.quiet), ranked("t*", `AND channel = '`+w.quiet+`'`)),
+		w.searchTrial("th* in: a quiet channel", "th*", in(w.quiet), ranked("th*", `AND channel = '`+w.quiet+`'`)),
 		w.searchTrial("timeout in: all but one channel", "timeout", in(w.channels[1:]...), ranked("timeout", `AND channel != '`+w.busy+`'`)),
 		w.searchTrial("the from: in:", "the", archive.Search{Users: []string{w.person}, Channels: []string{w.busy}},
 			ranked("the", `AND user = '`+w.person+`' AND channel = '`+w.busy+`'`)),
