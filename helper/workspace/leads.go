@@ -168,7 +168,11 @@ func (l *lead) isWorthShowing() bool {
 // mentionsUser also counts a user group of theirs and, unless they muted the
 // channel, @channel, @everyone and an @here that Slack may have counted.
 func (l *lead) mentionsUser(ctx context.Context, record message.Record) bool {
-	me, mentioned, text := l.team.Account.UserID, markup.References(record.Raw), gjson.Get(record.Raw, "text").Str
+	me, text := l.team.Account.UserID, gjson.Get(record.Raw, "text").Str
+	var mentioned markup.Refs
+	if slices.ContainsFunc([]string{me, "subteam", "usergroup"}, func(sign string) bool { return strings.Contains(record.Raw, sign) }) {
+		mentioned = markup.References(record.Raw) // which renders the whole message
+	}
 	toAll := strings.Contains(text, "<!channel") || strings.Contains(text, "<!everyone") || l.unread.Mentions > 0 && strings.Contains(text, "<!here")
 	if slices.Contains(mentioned.People, me) || toAll && !l.muted {
 		return true
