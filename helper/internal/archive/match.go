@@ -30,7 +30,11 @@ func (x *index) compile(s Search) (string, ranker, error) {
 		}
 		required = append(required, anyOf(either...))
 	}
-	excluded := []string{anyFacet(facetChannel, s.NotChannels), anyFacet(facetUser, s.NotUsers)}
+	in, notIn, err := x.shorterList(s.Channels)
+	if err != nil {
+		return "", ranker{}, err
+	}
+	excluded := []string{anyFacet(facetChannel, slices.Concat(s.NotChannels, notIn)), anyFacet(facetUser, s.NotUsers)}
 	for _, one := range s.Query.excluded {
 		expression, _, err := x.expand(one, s.Mentions[one.mention])
 		if err != nil {
@@ -38,7 +42,7 @@ func (x *index) compile(s Search) (string, ranker, error) {
 		}
 		excluded = append(excluded, expression)
 	}
-	match := allOf(append(required, anyFacet(facetChannel, s.Channels), anyFacet(facetUser, s.Users))...)
+	match := allOf(append(required, anyFacet(facetChannel, in), anyFacet(facetUser, s.Users))...)
 	if match == "" {
 		match = quote(facetMark) + "*" // every message has a facet
 	}
@@ -46,6 +50,20 @@ func (x *index) compile(s Search) (string, ranker, error) {
 		match += " NOT " + unwanted
 	}
 	return match, rank, nil
+}
+
+// shorterList names conversations, or else all the others if those are fewer,
+// since each one that a query names costs a search of the index.
+func (x *index) shorterList(channels []string) (in, notIn []string, err error) {
+	const few = 8
+	if len(channels) <= few {
+		return channels, nil, nil
+	}
+	others, err := column[string](x.db, `SELECT id FROM channels WHERE id NOT IN (SELECT value FROM json_each(?)) LIMIT ?`, jsonList(channels), len(channels))
+	if len(others) == len(channels) {
+		return channels, nil, err
+	}
+	return nil, others, err
 }
 
 // expand returns an atom's expression, and the other words that match its last term.

@@ -106,6 +106,23 @@ func TestCursorsReachEveryMatchOnceWhileMessagesArrive(t *testing.T) {
 	}
 }
 
+func TestAnyShareOfTheConversationsCanBeSearched(t *testing.T) {
+	a := open(t, t.TempDir())
+	var channels, names []string
+	var records []message.Record
+	for n := range 24 {
+		channels, names = append(channels, fmt.Sprint("C", n)), append(names, fmt.Sprint("needle ", n))
+		records = append(records, post(channels[n], -n, names[n]))
+	}
+	put(t, a, 0, records...)
+	for count := 2; count <= len(channels); count++ {
+		for _, query := range []string{"needle", "-hay"} {
+			hits := search(t, a, query, Search{Channels: channels[:count], NotChannels: channels[:1], Limit: 99})
+			equal(t, fmt.Sprint(query, " in ", count), texts(hits.Records), names[1:count])
+		}
+	}
+}
+
 // Bursts outrun their slots, and batches in any order then leave IDs out of order.
 func TestTimeOrderAndRangesHoldInBursts(t *testing.T) {
 	for seed := range uint64(8) {
