@@ -136,7 +136,11 @@ func (l *lead) follow(ctx context.Context) {
 	if l.unread.Mentions > 0 { // one may lie far back
 		request.Limit = slack.MaxPage
 	}
-	page, err := fetcher{team: l.team}.page(ctx, request)
+	asked := l.team.Now()
+	page, err := l.team.Slack.Messages(ctx, request)
+	if err == nil { // the older ones are only searched for mentions, and left to sync
+		_, err = l.team.Store(ctx, page.Records[max(len(page.Records)-countedPerUnread, 0):], asked)
+	}
 	l.records, l.unread.More, l.err = page.Records, page.Next != "", err
 }
 
