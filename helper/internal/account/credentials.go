@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -38,17 +37,17 @@ type Credentials struct {
 func (Credentials) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[credentials]") }
 
 var (
-	tokenForm  = regexp.MustCompile(`(?:xoxe\.)?xox[cpb]-[A-Za-z0-9_-]+`)
-	cookieForm = regexp.MustCompile(`xoxd-(?:[A-Za-z0-9+/=_-]|%[0-9A-Fa-f]{2}|\\/)+`)
+	tokenForm  = plaintext.Pattern(`(?:xoxe\.)?xox[cpb]-[A-Za-z0-9_-]+`)
+	cookieForm = plaintext.Pattern(`xoxd-(?:[A-Za-z0-9+/=_-]|%[0-9A-Fa-f]{2}|\\/)+`)
 )
 
 // FindTokens returns the session, user and bot tokens in text.
-func FindTokens(text string) []string { return tokenForm.FindAllString(text, -1) }
+func FindTokens(text string) []string { return tokenForm().FindAllString(text, -1) }
 
 // FindCookie returns the d cookie in text, encoded exactly once however it was
 // written there, or "". It takes the longest, as developer tools also show it cut short.
 func FindCookie(text string) (cookie string) {
-	for _, found := range cookieForm.FindAllString(text, -1) {
+	for _, found := range cookieForm().FindAllString(text, -1) {
 		if len(found) > len(cookie) {
 			cookie = found
 		}
@@ -86,7 +85,7 @@ func (c Credentials) replace(text string, placeholder func(secret string) string
 		}
 	}
 	own := strings.ReplaceAll(c.Cookie, "%3D", "") // its padding is no secret, and often left off
-	return cookieForm.ReplaceAllStringFunc(text, func(found string) string {
+	return cookieForm().ReplaceAllStringFunc(text, func(found string) string {
 		if own != "" && strings.Contains(strings.ReplaceAll(FindCookie(found), "%3D", ""), own) {
 			return placeholder(found)
 		}
@@ -101,7 +100,7 @@ func (c *Credentials) ReadFiles() (text string, err error) {
 		if tokenText, err = readSecret("token_file", c.TokenFile); err != nil {
 			return "", err
 		}
-		if c.Token = tokenForm.FindString(tokenText); c.Token == "" {
+		if c.Token = tokenForm().FindString(tokenText); c.Token == "" {
 			return "", fault.New(fault.AuthFailed, "token_file %s holds no xoxc, xoxp or xoxb token", c.TokenFile).Then("put the token in that file")
 		}
 	}

@@ -2,7 +2,8 @@ package hosted
 
 import (
 	"encoding/json"
-	"regexp"
+
+	"slackhand/helper/internal/plaintext"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -19,8 +20,8 @@ type Tool struct {
 }
 
 var (
-	nameForm    = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	writingVerb = regexp.MustCompile(`(?i)(^|[_-])(send|post|reply|schedule|create|update|edit|set|add|remove|delete|upload|invite|join|leave|mark)([_-]|$)`)
+	nameForm    = plaintext.Pattern(`^[A-Za-z0-9_-]+$`)
+	writingVerb = plaintext.Pattern(`(?i)(^|[_-])(send|post|reply|schedule|create|update|edit|set|add|remove|delete|upload|invite|join|leave|mark)([_-]|$)`)
 )
 
 // parseTool refuses or mends what would make an agent drop every tool of the server.
@@ -33,6 +34,6 @@ func parseTool(raw json.RawMessage) (tool Tool, usable bool) {
 			tool.Schema, _ = sjson.SetRawBytes(tool.Schema, "properties."+gjson.Escape(name), []byte("{}"))
 		}
 	}
-	tool.ReadOnly = described.Get("annotations.readOnlyHint").Type == gjson.True && !writingVerb.MatchString(tool.Name)
-	return tool, nameForm.MatchString(tool.Name) && schema.Get("type").Str == "object"
+	tool.ReadOnly = described.Get("annotations.readOnlyHint").Type == gjson.True && !writingVerb().MatchString(tool.Name)
+	return tool, nameForm().MatchString(tool.Name) && schema.Get("type").Str == "object"
 }

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -20,11 +19,12 @@ import (
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/plaintext"
 	"slackhand/helper/internal/slack"
 	"slackhand/helper/message"
 )
 
-var clientIDForm = regexp.MustCompile(`^[0-9]+\.[0-9]+$`)
+var clientIDForm = plaintext.Pattern(`^[0-9]+\.[0-9]+$`)
 
 // OAuth signs in through the user's own Slack app, with PKCE and no client
 // secret. An empty clientID means the one in the settings, or of an earlier login.
@@ -85,7 +85,7 @@ func (f Flow) clientID(given string) (string, error) {
 	case clientID == "":
 		return "", fault.New(fault.AuthFailed, "OAuth needs a Slack app of your own").
 			Then("create it from this link, then run `slackhand login --oauth --client-id ID` with the Client ID under Basic Information:\n%s", f.appLink())
-	case !clientIDForm.MatchString(clientID):
+	case !clientIDForm().MatchString(clientID):
 		return "", fault.New(fault.Invalid, "that is not a Client ID, which looks like 1234567890.1234567890123").
 			Then("copy it from the app's Basic Information; the App ID and the Client Secret are other things")
 	}

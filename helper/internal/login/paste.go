@@ -2,12 +2,12 @@ package login
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/plaintext"
 )
 
 // Paste signs in with the credentials that it finds anywhere in text.
@@ -23,11 +23,11 @@ var (
 	// tidier drops cmd.exe's carets, and parts two secrets that were pasted as one word.
 	tidier = strings.NewReplacer("^", "", "xoxe.xox", " xoxe.xox", "xoxc-", " xoxc-", "xoxd-", " xoxd-", "xoxp-", " xoxp-", "xoxb-", " xoxb-", "xapp-", " xapp-")
 
-	hostForm       = regexp.MustCompile(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
-	secretForm     = regexp.MustCompile(`(?:xox[a-z]|xapp)-[\w%+/=\\-]*`)
-	cookieSForm    = regexp.MustCompile(`\bd-s["']?[=:,\s]+["']?([0-9]+)`)
-	routeForm      = regexp.MustCompile(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
-	enterpriseForm = regexp.MustCompile(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)
+	hostForm       = plaintext.Pattern(`(?i)\b([a-z0-9-]+)(?:\.enterprise)?\.slack(?:-gov)?\.com\b`)
+	secretForm     = plaintext.Pattern(`(?:xox[a-z]|xapp)-[\w%+/=\\-]*`)
+	cookieSForm    = plaintext.Pattern(`\bd-s["']?[=:,\s]+["']?([0-9]+)`)
+	routeForm      = plaintext.Pattern(`slack_route=(?:(E[A-Z0-9]+)(?:%3A|:)?)?(T[A-Z0-9]+)?`)
+	enterpriseForm = plaintext.Pattern(`(?:enterprise_id\W+|/cache/|/client/)(E[A-Z0-9]{2,})`)
 )
 
 // find never quotes the text in an error, as any part of it may be secret.
@@ -39,7 +39,7 @@ func (f Flow) find(text string) ([]candidate, error) {
 	// A token without a digit is a sample file's xoxp-your-token.
 	tokens := slices.DeleteFunc(account.FindTokens(text), func(token string) bool { return !strings.ContainsAny(token, "0123456789") })
 	cookies := account.Credentials{Cookie: account.FindCookie(text)}
-	if match := cookieSForm.FindStringSubmatch(text); match != nil {
+	if match := cookieSForm().FindStringSubmatch(text); match != nil {
 		cookies.CookieS = match[1]
 	}
 	sessions := ofKind(tokens, account.Session, cookies)
@@ -84,11 +84,11 @@ func ofKind(tokens []string, kind account.Kind, credentials account.Credentials)
 // withHints adds what the text around the credentials tells without asking Slack.
 func (f Flow) withHints(sessions []candidate, text string) []candidate {
 	hints := candidate{Account: account.Account{URL: f.address(text)}}
-	if route := routeForm.FindStringSubmatch(text); route != nil {
+	if route := routeForm().FindStringSubmatch(text); route != nil {
 		hints.EnterpriseID, hints.TeamID = route[1], route[2]
 		hints.ordinary = route[1] == "" && route[2] != ""
 	}
-	if match := enterpriseForm.FindStringSubmatch(text); match != nil {
+	if match := enterpriseForm().FindStringSubmatch(text); match != nil {
 		hints.EnterpriseID = match[1]
 	}
 	if len(sessions) > 1 && !hints.IsEnterprise() {
@@ -105,8 +105,8 @@ func (f Flow) withHints(sessions []candidate, text string) []candidate {
 func (f Flow) address(text string) (address string) {
 	shared := []string{"app", "api", "edgeapi", "files", "www", "my", "join", "enterprise", "wss-primary", "wss-backup"}
 	// No part of a secret may become a host's name, which is shown and looked up.
-	text = strings.NewReplacer("%2F", "/", "%2f", "/").Replace(secretForm.ReplaceAllString(text, " "))
-	for _, match := range hostForm.FindAllStringSubmatch(text, -1) {
+	text = strings.NewReplacer("%2F", "/", "%2f", "/").Replace(secretForm().ReplaceAllString(text, " "))
+	for _, match := range hostForm().FindAllStringSubmatch(text, -1) {
 		host := strings.ToLower(match[0])
 		if !slices.Contains(shared, strings.ToLower(match[1])) && (address == "" || strings.Contains(host, ".enterprise.")) {
 			address = "https://" + host + "/"

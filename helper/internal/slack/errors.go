@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"slackhand/helper/fault"
+	"slackhand/helper/internal/plaintext"
 )
 
 // failure is the cause inside each of this package's faults.
@@ -195,12 +195,12 @@ func rateLimited(method string, wait time.Duration) *fault.Error {
 	return limited
 }
 
-var secretForm = regexp.MustCompile(`(xox[a-z]|xapp)[-.][^\s"'&;]+`)
+var secretForm = plaintext.Pattern(`(xox[a-z]|xapp)[-.][^\s"'&;]+`)
 
 // quotable makes a remote party's words fit for a message: one short line with no secret.
 func quotable(text string) string {
 	const longest = 300
-	words := strings.FieldsFunc(secretForm.ReplaceAllString(text, "[secret]"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(secretForm().ReplaceAllString(text, "[secret]"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > longest {
 		return string(line[:longest]) + "…"

@@ -89,7 +89,7 @@ func check(t *testing.T, err error) {
 
 func wantFault(t *testing.T, err error, code fault.Code, words string) {
 	t.Helper()
-	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) || secretForm.MatchString(err.Error()) {
+	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) || secretForm().MatchString(err.Error()) {
 		t.Errorf("want %s with %q and no secret, got %v", code, words, err)
 	}
 }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"regexp"
 	"time"
 
 	"slackhand/helper/fault"
 	"slackhand/helper/internal/account"
+	"slackhand/helper/internal/plaintext"
 )
 
-var pageToken = regexp.MustCompile(`"api_token"\s*:\s*"(xoxc-[A-Za-z0-9_-]+)"`)
+var pageToken = plaintext.Pattern(`"api_token"\s*:\s*"(xoxc-[A-Za-z0-9_-]+)"`)
 
 // DeriveToken gives a session the token that its workspace's web client would
 // get for the same cookie.
@@ -30,7 +30,7 @@ func (n *Network) DeriveToken(ctx context.Context, login *account.Account) error
 		if err != nil {
 			return err
 		}
-		if match := pageToken.FindStringSubmatch(page); match != nil {
+		if match := pageToken().FindStringSubmatch(page); match != nil {
 			login.Credentials.Token, login.Credentials.Derived = match[1], true
 			return nil
 		}
