@@ -19,6 +19,9 @@ const putRow = `INSERT INTO messages (id, channel, ts, root, history, state, fra
 	(excluded.root, excluded.history, excluded.state, 0, 0, excluded.frame, excluded.start, excluded.sketch)
 	WHERE channel = excluded.channel AND ts = excluded.ts`
 
+// mergedPages bounds the merging that one write does for earlier ones, to 2 MB.
+const mergedPages = 500
+
 // batch indexes messages in one transaction. It writes their rows at once, and the rest at the end.
 type batch struct {
 	tx     *sql.Tx
@@ -42,6 +45,9 @@ type posting struct {
 
 // applyMessages takes one entry of each message, in time order.
 func (x *index) applyMessages(tx *sql.Tx, entries []*entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	b, err := newBatch(tx, entries)
 	if err != nil {
 		return err
@@ -134,7 +140,12 @@ func (b *batch) finish() error {
 	if err := execEach(b.tx, `DELETE FROM postings WHERE rowid = ?`, replaced, func(r row) []any { return []any{r.id} }); err != nil {
 		return err
 	}
-	return insertPostings(b.tx, b.postings)
+	if err := insertPostings(b.tx, b.postings); err != nil {
+		return err
+	}
+	// FTS5 merges in proportion to what is written, which after a bulk load lets small writes pile up.
+	_, err = b.tx.Exec(`INSERT INTO postings (postings, rank) VALUES ('merge', ?)`, mergedPages)
+	return err
 }
 
 // insertPostings takes one statement, with IDs that rise, as FTS5 writes a

@@ -130,6 +130,20 @@ func TestOneTimestampInManyConversations(t *testing.T) {
 	requireSound(t, a, 2*count)
 }
 
+func TestSmallWritesDoNotPileUpSegments(t *testing.T) {
+	const writes = 60
+	a := open(t, t.TempDir())
+	for n := range writes {
+		put(t, a, 0, post("C1", n, "needle"))
+	}
+	segments, err := column[int](a.opened.db, `SELECT DISTINCT segid FROM postings_idx`)
+	check(t, err)
+	if len(segments) > writes/3 {
+		t.Errorf("%d writes left %d segments", writes, len(segments))
+	}
+	requireSound(t, a, writes)
+}
+
 func TestScrub(t *testing.T) {
 	for text, want := range map[string]string{
 		`"https:\/\/files.slack.com\/a.png?t=xoxe-1-2-abc"`:    `"https:\/\/files.slack.com\/a.png"`,

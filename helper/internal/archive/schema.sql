@@ -28,8 +28,8 @@ CREATE TABLE channels (number INTEGER PRIMARY KEY, id TEXT UNIQUE, messages INTE
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, content = '', contentless_delete = 1, prefix = '1 2', tokenize = "ascii tokenchars '+#_'"
 );
--- One segment for each batch, and few merges.
-INSERT INTO postings (postings, rank) VALUES ('hashsize', 67108864), ('automerge', 12);
+-- One segment for each batch, and few merges. A crisis merge would do a whole level at once.
+INSERT INTO postings (postings, rank) VALUES ('hashsize', 67108864), ('automerge', 12), ('usermerge', 12), ('crisismerge', 200);
 
 -- Every word that occurs, with its stem where that differs. Postings hold words
 -- as written, so phrases and prefixes are exact; a query finds other forms here.
