@@ -81,6 +81,7 @@ func TestShownMustTellTheTruth(t *testing.T) {
 	for shown, why := range map[string]string{
 		"":                              "does not repeat the text",
 		"#ops: hi":                      "does not repeat the text",
+		"#ops: see #ops,\rhello":        "does not repeat the text",
 		"see #ops, hello":               `leaves out "#ops"`,
 		"#ops-private: see #ops, hello": "names #ops-private",
 		"#ops see #ops, hello" + strings.Repeat(" pad", 500): "much longer",

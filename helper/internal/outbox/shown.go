@@ -20,7 +20,7 @@ func (p *Plan) checkShown(shown string) error {
 	refuse := func(format string, args ...any) error {
 		return fault.New(fault.Invalid, "not sent: shown "+format, args...).Then("call confirm_write again with this as shown:\n%s", p.Brief())
 	}
-	if shown = markup.OneLine(shown); shown == markup.OneLine(p.Brief()) {
+	if shown = spelledOut(shown); shown == spelledOut(p.Brief()) {
 		return nil
 	}
 	if len(shown) > len(p.String())+leeway {
@@ -29,8 +29,8 @@ func (p *Plan) checkShown(shown string) error {
 	// The text is taken out, so that a place named in it does not count as the destination.
 	rest, found := shown, p.Text == ""
 	for _, text := range []string{p.Text, abridged(p.Text), p.Source} {
-		if at := strings.LastIndex(shown, markup.OneLine(text)); !found && text != "" && at >= 0 {
-			rest, found = shown[:at]+" "+shown[at+len(markup.OneLine(text)):], true
+		if at := strings.LastIndex(shown, spelledOut(text)); !found && text != "" && at >= 0 {
+			rest, found = shown[:at]+" "+shown[at+len(spelledOut(text)):], true
 		}
 	}
 	if !found {
@@ -44,7 +44,7 @@ func (p *Plan) checkShown(shown string) error {
 	}
 	for _, essential := range p.essentials() {
 		isUnnamed := placeName().FindString(essential) == essential && essential != "" && !slices.Contains(named, essential)
-		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(markup.OneLine(essential))) {
+		if isUnnamed || !strings.Contains(strings.ToLower(rest), strings.ToLower(spelledOut(essential))) {
 			return refuse("leaves out %q", essential)
 		}
 	}
@@ -71,3 +71,6 @@ func (p *Plan) essentials() []string {
 	}
 	return essentials
 }
+
+// spelledOut is not markup.OneLine, to which a carriage return is a space: in the agent's dialog one could overwrite the line.
+func spelledOut(text string) string { return strings.Join(strings.Fields(markup.Printable(text)), " ") }
