@@ -7,6 +7,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// Tombstone is the Subtype of what Slack leaves of a deleted root that has replies.
+const Tombstone = "tombstone"
+
 // Record is a message as Slack sent it, with the fields that place it read out.
 type Record struct {
 	Channel     string

@@ -74,7 +74,7 @@ func (a *Archive) Outline(ctx context.Context, channel string, r message.Range) 
 // sql returns a query from its FROM on. Each kind of filter has its own way in.
 func (f Filter) sql() (query string, args []any) {
 	add := func(part string, values ...any) { query, args = query+" "+part, append(args, values...) }
-	channels, channelsArg := `IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?)))`, jsonList(f.Channels)
+	channels, channelsArg := inChannels, jsonList(f.Channels)
 	if len(f.Channels) == 1 {
 		channels, channelsArg = `= (SELECT number FROM channels WHERE id = ?)`, f.Channels[0]
 	} else if len(f.Channels) == 0 {

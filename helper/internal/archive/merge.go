@@ -12,8 +12,6 @@ import (
 	"slackhand/helper/message"
 )
 
-const tombstone = "tombstone" // the subtype of what Slack leaves of a deleted root
-
 // merge returns what is known of a message once two versions of it are seen.
 // Which came first matters only between equally recent versions, and with
 // anyOrder not even then.
@@ -48,7 +46,7 @@ func (e entry) recency() []message.TS {
 	switch record := e.record(); {
 	case e.data == "":
 		return nil
-	case record.Subtype == tombstone:
+	case record.Subtype == message.Tombstone:
 		return []message.TS{0, e.deleted}
 	default:
 		return []message.TS{1, max(e.observed, record.Edited), e.observed, record.Edited}

@@ -115,7 +115,7 @@ func (a *Archive) rewrite(ctx context.Context, log *journal.Log, purged purgedRa
 	damaged, err := scan(ctx, log, func(entries []entry) error {
 		for _, e := range entries {
 			if _, keep := purged.filter(e); e.kind == kindMessage && !keep {
-				for _, id := range markup.ForSearch(e.data).Files {
+				for _, id := range markup.FileIDs(e.data) {
 					files[id] = true
 				}
 			}

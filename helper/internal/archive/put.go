@@ -84,7 +84,7 @@ func stamp(observed time.Time) message.TS { return max(message.At(observed), 1) 
 
 func versionOf(record message.Record, observed time.Time) entry {
 	version := entry{kind: kindMessage, id: record.Channel, ts: record.TS, observed: stamp(observed), data: record.Raw}
-	if record.Subtype == tombstone {
+	if record.Subtype == message.Tombstone {
 		version.observed, version.deleted = 0, version.observed
 	} else if record.Deleted {
 		version.deleted = version.observed

@@ -69,6 +69,9 @@ const (
 	noReplies    = `0`
 )
 
+// inChannels follows a conversation's number, and takes a jsonList of IDs.
+const inChannels = `IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?)))`
+
 func selectRows(db querier, rest string, args ...any) ([]row, error) {
 	return collect(db, func(r *row) []any {
 		return []any{&r.id, (*int64)(&r.ts), &r.channel, &r.state, (*int64)(&r.observed), (*int64)(&r.deleted), &r.at.Frame, &r.at.Start, &r.replies}

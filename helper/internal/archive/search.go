@@ -140,7 +140,7 @@ func (f finder) newest(low, high int64, limit int) ([]hit, error) {
 	candidates, err := collect(f.db, func(c *candidate) []any { return []any{&c.id, &c.ts, &c.sketch} },
 		`SELECT m.id, m.ts, m.sketch FROM postings p CROSS JOIN messages m ON m.id = p.rowid
 		WHERE postings MATCH ? AND p.rowid BETWEEN ? AND ? AND m.ts BETWEEN ? AND ? AND m.state <= ?
-		AND (? OR m.channel IN (SELECT number FROM channels WHERE id IN (SELECT value FROM json_each(?))))
+		AND (? OR m.channel `+inChannels+`)
 		ORDER BY p.rowid DESC LIMIT ?`,
 		f.match, low, high, f.Range.Since, f.Range.End(), maxState(f.IncludeDeleted), len(f.Channels) == 0, jsonList(f.Channels), limit)
 	found := make([]hit, len(candidates))

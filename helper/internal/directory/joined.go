@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -44,7 +43,7 @@ func (d *Directory) ExpireJoined(ctx context.Context) error {
 	if !ok {
 		return err
 	}
-	return d.archive.SetCache(ctx, string(JoinedList), last, time.Unix(1, 0))
+	return d.archive.SetCache(ctx, string(JoinedList), last, glimpsed)
 }
 
 func (d *Directory) membership(ctx context.Context) (membership, error) {

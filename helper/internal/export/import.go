@@ -78,7 +78,7 @@ func Import(ctx context.Context, source *Export, into *archive.Archive, options 
 	}
 	for next := range ahead.ByOne(run.batches(ids)) {
 		if err = run.store(ctx, next); err != nil {
-			break
+			break // and so wait for the reader, which is still counting
 		}
 		options.report(next.daysDone, len(source.days))
 	}

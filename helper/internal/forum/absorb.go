@@ -22,7 +22,7 @@ func (r *room) absorb(ctx context.Context, known *journal.Contents, records []me
 	var changes journal.Changes
 	var fresh []message.Record
 	for _, record := range records {
-		versions, isDeleted := known.Versions(record.TS), record.Subtype == "tombstone"
+		versions, isDeleted := known.Versions(record.TS), record.Subtype == message.Tombstone
 		if len(versions) > 0 && versions[0].Deleted != isDeleted {
 			changes.SetDeleted(record.TS, isDeleted)
 		}

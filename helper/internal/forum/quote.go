@@ -32,7 +32,7 @@ func (f *Forum) quote(ctx context.Context, r *room, links []string) (text string
 			return "", nil, err
 		}
 		record, err := in.Message(ctx, conversation.ID, target.Message, target.Thread)
-		if err == nil && record.Subtype == "tombstone" {
+		if err == nil && record.Subtype == message.Tombstone {
 			err = fault.New(fault.NotFound, "there is no message %s/%s to quote: it was deleted", conversation.ID, record.TS)
 		}
 		if err != nil {

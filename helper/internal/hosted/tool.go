@@ -3,10 +3,10 @@ package hosted
 import (
 	"encoding/json"
 
-	"slackhand/helper/internal/plaintext"
-
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // Tool is one of Slack's tools, with Slack's own name, description and schema.

@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"slackhand/helper/internal/plaintext"
-
 	"golang.org/x/net/publicsuffix"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // maxLink is the greatest size of a link, which cannot be cut. A longer one is sent as text.

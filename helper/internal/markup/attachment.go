@@ -5,9 +5,9 @@ import (
 	"html"
 	"strings"
 
-	"slackhand/helper/internal/plaintext"
-
 	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // pageEntity is what a link preview keeps of its page's HTML. It can be every character of a Japanese text.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"slackhand/helper/internal/plaintext"
-
 	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 func (r *reader) blocks(blocks gjson.Result) string { return each(blocks, "\n", r.element) }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"slackhand/helper/internal/plaintext"
-
 	"github.com/tidwall/gjson"
+
+	"slackhand/helper/internal/plaintext"
 )
 
 // Names gives the bare name behind an ID, or "" where it is unknown.
@@ -47,12 +47,11 @@ type Searchable struct {
 // ForSearch reads a raw message for the index.
 func ForSearch(raw string) Searchable {
 	parts := partsOf(gjson.Parse(raw))
-	found := Searchable{Text: (&reader{forSearch: true}).render(parts), HasReactions: parts.reactions.Get("0").Exists()}
-	for _, file := range parts.files {
-		found.Files = append(found.Files, file.Get("id").Str)
-	}
-	return found
+	return Searchable{Text: (&reader{forSearch: true}).render(parts), Files: parts.fileIDs(), HasReactions: parts.reactions.Get("0").Exists()}
 }
+
+// FileIDs lists the files that a raw message shares.
+func FileIDs(raw string) []string { return partsOf(gjson.Parse(raw)).fileIDs() }
 
 // References returns the IDs for which Markdown will ask its Names.
 func References(raw string) Refs {
@@ -138,6 +137,13 @@ func partsOf(message gjson.Result) (p parts) {
 		return true
 	})
 	return p
+}
+
+func (p parts) fileIDs() (ids []string) {
+	for _, file := range p.files {
+		ids = append(ids, file.Get("id").Str)
+	}
+	return ids
 }
 
 func (r *reader) message(message gjson.Result) string { return r.render(partsOf(message)) }

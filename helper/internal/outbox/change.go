@@ -54,7 +54,7 @@ func (b *Box) beginOwn(ctx context.Context, workspace, typed string, action Acti
 	if err != nil {
 		return nil, record, err
 	}
-	if record.Subtype == "tombstone" {
+	if record.Subtype == message.Tombstone {
 		return nil, record, fault.New(fault.NotFound, "that message has been deleted already").Then("only its replies are left")
 	}
 	if record.User != p.UserID {

@@ -10,9 +10,6 @@ import (
 	"slackhand/helper/message"
 )
 
-// tombstone is the subtype of what Slack leaves of a deleted root that has replies.
-const tombstone = "tombstone"
-
 // provenSince returns the time from which a message that a page of history lacks
 // has been deleted. Before the oldest one that is shown, the plan may hide it,
 // or retention may have removed it, which it does after a day at the soonest.
@@ -21,7 +18,7 @@ func (j *job) provenSince(ctx context.Context, page slack.Page, asked time.Time)
 		return page.Records[0].TS, nil
 	}
 	survivor := message.Latest
-	if at := slices.IndexFunc(page.Records, func(r message.Record) bool { return r.Subtype != tombstone }); at >= 0 {
+	if at := slices.IndexFunc(page.Records, func(r message.Record) bool { return r.Subtype != message.Tombstone }); at >= 0 {
 		survivor = page.Records[at].TS
 	}
 	if page.Limited {

@@ -153,7 +153,7 @@ func (w *world) difference() string {
 	w.t.Helper()
 	visible := func(records []message.Record) (lines []string) {
 		for _, r := range records {
-			if r.Subtype != tombstone {
+			if r.Subtype != message.Tombstone {
 				lines = append(lines, fmt.Sprint(r.Channel, r.TS, r.IsReply(), gjson.Get(r.Raw, "[text,edited.ts,reactions.#.[name,users,count]]"),
 					gjson.Get(r.Raw, "reply_count").Int(), r.Deleted))
 			}

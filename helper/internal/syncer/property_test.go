@@ -61,9 +61,9 @@ func TestLooksFindEveryNewAndDeletedMessage(t *testing.T) {
 			for _, channel := range c.channels {
 				shown := w.visible(channel)
 				for _, record := range w.Messages(channel) {
-					if shown[record.TS] == (record.Subtype == tombstone) {
+					if shown[record.TS] == (record.Subtype == message.Tombstone) {
 						t.Fatalf("the archive is wrong about %s", record.Raw)
-					} else if record.Subtype != tombstone {
+					} else if record.Subtype != message.Tombstone {
 						live++
 					}
 				}
@@ -167,7 +167,7 @@ func (c *chaos) syncBadly(options Options) {
 func (c *chaos) change(times int) {
 	for range times {
 		channel := c.channels[c.IntN(len(c.channels))]
-		all := slices.DeleteFunc(c.Messages(channel), func(r message.Record) bool { return r.Subtype == tombstone })
+		all := slices.DeleteFunc(c.Messages(channel), func(r message.Record) bool { return r.Subtype == message.Tombstone })
 		target := all[c.IntN(len(all))]
 		if threaded := slices.DeleteFunc(slices.Clone(all), func(r message.Record) bool { return r.ThreadTS == 0 }); len(threaded) > 0 && c.IntN(2) == 0 {
 			target = threaded[c.IntN(len(threaded))]

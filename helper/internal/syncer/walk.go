@@ -185,7 +185,7 @@ func (w *walker) store(ctx context.Context, records []message.Record, stored map
 	w.added += changes.Added
 	w.changedInHistory += changes.Changed
 	// A new tombstone is a deletion too.
-	w.Removed = w.Removed || slices.ContainsFunc(records, func(r message.Record) bool { return r.Subtype == tombstone && stored[r.TS] })
+	w.Removed = w.Removed || slices.ContainsFunc(records, func(r message.Record) bool { return r.Subtype == message.Tombstone && stored[r.TS] })
 	return shown, err
 }
 

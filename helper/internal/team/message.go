@@ -25,7 +25,7 @@ func (t *Team) Message(ctx context.Context, channel string, ts, thread message.T
 		return message.Record{}, err
 	}
 	for _, record := range records {
-		if record.TS == ts && (record.Subtype != "tombstone" || record.ReplyCount > 0) {
+		if record.TS == ts && (record.Subtype != message.Tombstone || record.ReplyCount > 0) {
 			return record, nil
 		}
 	}
